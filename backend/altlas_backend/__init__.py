@@ -1,0 +1,1 @@
+"""The Label Studio backend and the command line."""

@@ -1,0 +1,5 @@
+"""The `map` command."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands on span models."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,1 @@
+"""Labelling configs and default settings, installed as `altlas_plugin_config`."""

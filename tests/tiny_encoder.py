@@ -1,0 +1,1 @@
+"""A tiny encoder for unit tests."""

@@ -1,0 +1,1 @@
+"""Data maps: the models, their training dynamics, statistics and cues."""

@@ -1,0 +1,1 @@
+"""Records, the sense hierarchy, and one reader per file format."""

@@ -1,0 +1,1 @@
+"""AltLex tagging: the tagger, the candidate classifier and their training."""
