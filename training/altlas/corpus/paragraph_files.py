@@ -1,0 +1,144 @@
+"""Paragraphs from span JSON Lines or plain text."""
+
+import json
+import math
+import re
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from altlas.corpus._spelling import usual_spellings
+from altlas.corpus._text_files import check_length, error_at, is_json, json_lines, read_text, warn_of
+from altlas.corpus.records import Paragraph, Span
+from altlas.errors import InputError
+
+_UNSTATED_SENSE = "AltLex"
+
+
+def read_paragraphs(path: Path | str, *, labelled: bool) -> list[Paragraph]:
+    """Reads a file's paragraphs; those without an id are numbered from 1.
+
+    If `labelled`, each needs `spans` and an id of its own. If not, spans are not read.
+    """
+    path = Path(path)
+    text = read_text(path)
+    if is_json(path, text):
+        paragraphs = _from_json(path, text, labelled)
+    elif labelled and text.strip():
+        raise InputError(f'{path} is not JSON Lines. Each line needs {{"id", "text", "spans"}}.')
+    else:
+        paragraphs = _from_plain_text(path, text)
+    if labelled and not paragraphs:
+        raise InputError(f"{path} is empty.")
+    return paragraphs
+
+
+def paragraph_json(paragraph: Paragraph) -> str:
+    """One line of span JSON Lines, without its line end."""
+    spans = [
+        {
+            "start": int(span.start),
+            "end": int(span.end),
+            "text": paragraph.text[span.start : span.end],
+            "sense": span.sense,
+            "score": round(float(span.score), 4),
+        }
+        for span in paragraph.spans
+    ]
+    doc = {"doc": paragraph.doc} if paragraph.doc else {}
+    line = json.dumps({"id": paragraph.id, **doc, "text": paragraph.text, "spans": spans}, ensure_ascii=False)
+    # Some readers end a line at these too.
+    return re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", line)
+
+
+def _from_plain_text(path: Path, text: str) -> list[Paragraph]:
+    paragraphs: list[Paragraph] = []
+    lines = enumerate(re.findall(r"[^\r\n]*(?:\r\n|\r|\n|$)", text), 1)
+    for blank, run in groupby(lines, key=lambda numbered: not numbered[1].strip()):
+        if not blank:
+            numbers, parts = zip(*run, strict=True)
+            body = "".join(parts).rstrip("\r\n")
+            check_length(body, path, numbers[0])
+            paragraphs.append(Paragraph(str(len(paragraphs) + 1), body))
+    return paragraphs
+
+
+def _from_json(path: Path, text: str, labelled: bool) -> list[Paragraph]:
+    paragraphs: list[Paragraph] = []
+    line_of: dict[str, int] = {}
+    misplaced: list[str] = []
+    for line, record in json_lines(path, text):
+        try:
+            paragraph = _paragraph(record, len(paragraphs) + 1, labelled)
+        except ValueError as error:
+            raise error_at(path, line, str(error)) from error
+        check_length(paragraph.text, path, line)
+        if labelled:
+            if (first := line_of.setdefault(paragraph.id, line)) != line:
+                raise error_at(path, line, f"the id {paragraph.id!r} is on line {first} too. Rename one.")
+            kept = set()
+            for span, given in zip(paragraph.spans, record["spans"], strict=True):
+                if fault := _misplacement(span, given.get("text"), paragraph.text):
+                    misplaced.append(f"line {line}, {span.start}-{span.end} {fault}")
+                else:
+                    kept.add(span)
+            paragraph = replace(paragraph, spans=tuple(sorted(kept, key=lambda s: (s.start, s.end, s.sense))))
+        paragraphs.append(paragraph)
+    warn_of(path, "left out spans that do not fit their text", misplaced)
+
+    usual = usual_spellings((span.sense for paragraph in paragraphs for span in paragraph.spans), path)
+    return [
+        replace(paragraph, spans=tuple(replace(span, sense=usual[span.sense]) for span in paragraph.spans))
+        for paragraph in paragraphs
+    ]
+
+
+def _paragraph(record: dict[str, Any], number: int, labelled: bool) -> Paragraph:
+    if record.get("text") is None:
+        raise ValueError('no "text". Each line needs one.')
+    spans = record.get("spans") if labelled else []
+    if not isinstance(spans, list) or not all(isinstance(span, dict) for span in spans):
+        raise ValueError('"spans" must be a list of objects. Write [] for a paragraph without spans.')
+    return Paragraph(
+        id=_string(record, "id") or str(number),
+        text=_string(record, "text"),
+        spans=tuple(map(_span, spans)),
+        doc=_string(record, "doc"),
+    )
+
+
+def _span(record: dict[str, Any]) -> Span:
+    start, end = _number(record, "start"), _number(record, "end")
+    if not (start.is_integer() and end.is_integer()):
+        raise ValueError('a span\'s "start" and "end" must be whole numbers.')
+    if "sense" not in record and record.keys() & {"label", "labels", "senses"}:
+        raise ValueError('a span gives its label under another key than "sense". Rename the key.')
+    score = 1.0 if record.get("score") is None else _number(record, "score")
+    return Span(int(start), int(end), _string(record, "sense").strip() or _UNSTATED_SENSE, score)
+
+
+def _string(record: dict[str, Any], key: str) -> str:
+    value = record.get(key)
+    if value is not None and not isinstance(value, str):
+        raise ValueError(f'"{key}" must be a string.')
+    return value or ""
+
+
+def _number(record: dict[str, Any], key: str) -> float:
+    try:
+        number = float(_string(record, key))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise ValueError(f'a span needs a number as its "{key}".')
+    return number
+
+
+def _misplacement(span: Span, quoted: object, text: str) -> str | None:
+    if not 0 <= span.start < span.end <= len(text):
+        return f"is no span of a text of {len(text)} characters"
+    found = text[span.start : span.end]
+    if quoted is not None and quoted != found:
+        return f"is {found[:60]!r} and not {str(quoted)[:60]!r}"
+    return None
