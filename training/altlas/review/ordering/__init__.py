@@ -1,0 +1,1 @@
+"""Which task to serve next, and how many votes to ask for."""
