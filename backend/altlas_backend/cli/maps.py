@@ -1,5 +1,58 @@
 """The `map` command."""
 
+from pathlib import Path
+from typing import Annotated, Literal
+
 import typer
 
+from altlas.cartography.settings import MapSettings
+from altlas_backend.settings import load_settings
+
 commands = typer.Typer()
+
+
+@commands.command("map")
+def map_items(
+    items: Annotated[Path, typer.Argument(metavar="ITEMS", help="A table with item, text and maybe text2.")],
+    votes: Annotated[
+        Path, typer.Argument(metavar="VOTES", help="A table with item, label and maybe worker.")
+    ],
+    out: Annotated[Path, typer.Option(help="The folder for the tables, the queues and report.html.")],
+    level: Annotated[
+        int | None, typer.Option(min=1, max=10, help="The sense level. Without it, labels stay as they are.")
+    ] = None,
+    hierarchy: Annotated[
+        Path | None, typer.Option(help="A table with level1, level2 and so on, in place of PDTB-3.")
+    ] = None,
+    profile: Annotated[
+        Literal["fast", "paper"] | None, typer.Option(help="fast (the default), or paper, which fine-tunes.")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, max=2**32 - 1, help="Seeds the models and folds.")
+    ] = None,
+    previous: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="An earlier output folder, to show the change from."),
+    ] = None,
+) -> None:
+    """Draw data maps of crowd votes, and write review queues and a report."""
+    from altlas.corpus.crowd_files import read_crowd
+    from altlas.corpus.senses import Hierarchy
+
+    settings = load_settings()
+    given = {"level": level, "profile": profile, "seed": seed}
+    maps = MapSettings.model_validate(
+        settings.maps.model_dump() | {name: value for name, value in given.items() if value is not None}
+    )
+    table = read_crowd(items, votes)
+    senses = Hierarchy.from_file(hierarchy) if hierarchy else None
+    out.mkdir(parents=True, exist_ok=True)  # So that a bad folder fails before the long work.
+
+    from altlas.encoding.encoder import Encoder
+    from altlas.report.output import write_analysis
+    from altlas.review.analysis import analyse
+
+    write_analysis(
+        analyse(table, Encoder(settings.encoder, settings.cache), maps, senses), out, previous=previous
+    )
+    print(out / "report.html")

@@ -1,0 +1,158 @@
+"""The crowd table as arrays, which every model here works on."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from altlas.corpus.records import LABEL_SEPARATOR, MAX_LABELS, NO_SPAN, CrowdTable
+from altlas.corpus.senses import Hierarchy
+from altlas.errors import InputError
+
+MAX_CELLS = 50_000_000
+"""The most votes times labels: the error model holds a few arrays of that size."""
+
+
+@dataclass(frozen=True)
+class Ballots:
+    """`item`, `worker`, `label`, `weight` and `vote` have an entry per vote and label.
+
+    They index `items`, `workers`, `labels` and `votes`. The labels of one vote share a weight of 1.
+    All unknown workers share the name "".
+    """
+
+    items: pd.DataFrame
+    votes: pd.DataFrame
+    labels: list[str]
+    workers: list[str]
+    item: np.ndarray
+    worker: np.ndarray
+    label: np.ndarray
+    weight: np.ndarray
+    vote: np.ndarray
+    gold: np.ndarray
+    """By item and label: whether the label is known to be right."""
+    outside_hierarchy: list[str]
+
+    @property
+    def of_spans(self) -> bool:
+        return {"task", "start", "end"} <= set(self.items.columns)
+
+    @cached_property
+    def named(self) -> np.ndarray:
+        """Whether each entry's worker is known."""
+        return np.array([name != "" for name in self.workers])[self.worker]
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """Votes by item and label, rounded so that three thirds tie with a whole."""
+        return self.tally(self.weight).round(9)
+
+    @cached_property
+    def totals(self) -> np.ndarray:
+        return np.asarray(self.counts.sum(axis=1).round(), dtype=int)
+
+    @cached_property
+    def majority(self) -> np.ndarray:
+        return np.asarray(self.counts.argmax(axis=1))
+
+    @cached_property
+    def agreement(self) -> np.ndarray:
+        return np.asarray(self.counts.max(axis=1) / self.totals)
+
+    @cached_property
+    def tied(self) -> np.ndarray:
+        return np.asarray((self.counts == self.counts.max(axis=1, keepdims=True)).sum(axis=1) > 1)
+
+    @cached_property
+    def label_items(self) -> np.ndarray:
+        """How many items have each label as their majority."""
+        return np.bincount(self.majority, minlength=len(self.labels))
+
+    @cached_property
+    def label_votes(self) -> np.ndarray:
+        return np.asarray(self.counts.sum(axis=0))
+
+    def tally(self, weight: np.ndarray) -> np.ndarray:
+        """Sums a weight per entry by item and label."""
+        return cross_sum(self.item, self.label, weight, (len(self.items), len(self.labels)))
+
+    def folds(self, count: int, seed: int) -> np.ndarray:
+        """A fold for each item, stratified by majority label."""
+        shuffled = np.random.default_rng(seed).permutation(len(self.items))
+        return np.asarray(np.lexsort((shuffled, self.majority)).argsort() % count)
+
+
+def cross_sum(
+    rows: np.ndarray, columns: np.ndarray, weight: np.ndarray, shape: tuple[int, int]
+) -> np.ndarray:
+    return np.bincount(rows * shape[1] + columns, weight, shape[0] * shape[1]).reshape(shape)
+
+
+def is_rare(examples: np.ndarray, rare_share: float) -> np.ndarray:
+    """Which labels are rare, given how many examples each has."""
+    lone = (examples <= 1) & (examples < examples.max())
+    return np.asarray((examples < rare_share * examples.sum()) | lone)
+
+
+def index_votes(
+    table: CrowdTable,
+    level: int | None = None,
+    hierarchy: Hierarchy | None = None,
+    gold: Mapping[str, Collection[str]] | None = None,
+) -> Ballots:
+    """Leaves out items without votes. With a `level`, labels are renamed by `hierarchy` or PDTB-3."""
+    votes = table.votes[table.votes["item"].isin(table.items["item"])].reset_index(drop=True)
+    entries = [
+        (vote, label)
+        for vote, cell in enumerate(votes["label"])
+        for part in cell.split(LABEL_SEPARATOR)
+        if (label := part.strip())
+    ]
+    if not entries:
+        raise InputError("There are no votes to map. Annotate some items first.")
+    voted = set(votes["item"].iloc[[vote for vote, _ in entries]])
+    verdicts = [(item, label) for item, labels in (gold or {}).items() if item in voted for label in labels]
+
+    hierarchy = hierarchy or Hierarchy.pdtb()
+    written = {label for _, label in (*entries, *verdicts)}
+    name = {label: hierarchy.at_level(label, level) if level else label for label in written}
+    unknown = sorted(label for label in written - {NO_SPAN} if level and hierarchy.path(label) is None)
+    labels = sorted(set(name.values()), key=lambda label: (label.casefold(), label))
+    _check_size(len(entries), len(labels))
+    number = {label: at for at, label in enumerate(labels)}
+    vote, label_numbers = np.array(
+        list(dict.fromkeys((vote, number[name[label]]) for vote, label in entries))
+    ).T
+
+    items = table.items[table.items["item"].isin(voted)].reset_index(drop=True)
+    ids = pd.Index(items["item"])
+    is_gold = np.zeros((len(items), len(labels)), dtype=bool)
+    for item, label in verdicts:
+        is_gold[ids.get_loc(item), number[name[label]]] = True
+    worker, workers = pd.factorize(votes["worker"].iloc[vote], sort=True)
+    return Ballots(
+        items=items,
+        votes=votes,
+        labels=labels,
+        workers=list(workers),
+        item=ids.get_indexer(votes["item"].iloc[vote]),
+        worker=worker,
+        label=label_numbers,
+        weight=1 / np.bincount(vote)[vote],
+        vote=vote,
+        gold=is_gold,
+        outside_hierarchy=unknown,
+    )
+
+
+def _check_size(entries: int, labels: int) -> None:
+    if labels > MAX_LABELS:
+        raise InputError(f"The votes have {labels:,} labels, and the limit is {MAX_LABELS}. Merge some.")
+    if entries * labels > MAX_CELLS:
+        raise InputError(
+            f"{entries:,} votes times {labels} labels is past the limit of {MAX_CELLS:,}. "
+            "Map the items in parts, or at a coarser level."
+        )

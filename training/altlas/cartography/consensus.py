@@ -1,0 +1,172 @@
+"""Which label each item most likely has, from its votes, its workers and its text.
+
+A vote is careful or careless. A careful one follows the item's label, up to confusions that the whole
+crowd shares; a careless one follows the worker's own habits. Whatever weighs a vote is estimated
+without that vote, so that a worker with few votes does not vouch for themselves.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, sparse, stats
+from scipy.special import log_softmax, softmax
+
+from altlas.cartography.ballots import Ballots, cross_sum
+
+_GRID = np.linspace(0.02, 0.98, 25)  # The reliabilities that a worker can have.
+_ASSUMED_CROWD = softmax(stats.beta.logpdf(_GRID, 3.0, 0.9))
+_ROUNDS = 15
+_CROWD_WORKERS = 5.0  # The weight, in workers, of the assumed crowd in the observed one.
+_HABIT_VOTES = 8.0  # The weight of the crowd's labels in a worker's habits.
+_CONFUSION_VOTES = 30.0  # The weight of "no confusion" in each label's confusions.
+_MAX_CONFUSION = 0.3  # Past this, a class would drift away from the label that names it.
+_VOTE_CORRELATION = 0.05  # Workers share misreadings, so each further vote says a little less.
+_READING_VOTES = 3.0  # The weight of the usual confusions against the readings seen on the item.
+
+
+@dataclass(frozen=True)
+class Consensus:
+    posterior: np.ndarray
+    """By item and label."""
+    text_prior: np.ndarray
+    """By item and label: the belief before the item's votes."""
+    vote_error: np.ndarray
+    """By entry: the probability that it is neither the item's label nor a careful reading."""
+    reliability: np.ndarray
+    """By worker: their share of careful votes, and the two ends of its 95% interval."""
+
+
+def find_consensus(ballots: Ballots, evidence: Sequence[np.ndarray] = ()) -> Consensus:
+    """`evidence` holds scores by item and label, such as log probabilities; the votes decide their weight."""
+    item, label, weight = ballots.item, ballots.label, ballots.weight
+    has_gold = ballots.gold.any(axis=1)
+    pinned = np.where(has_gold[:, None] & ~ballots.gold, -1e4, 0.0)
+    say = weight / (1 + _VOTE_CORRELATION * (ballots.totals[item] - 1))
+    by_item = _summing(item, say, len(ballots.items))
+    crowd = _Crowd(ballots, checked=((ballots.totals > 1) | has_gold)[item])
+    prior = _TextPrior(crowd.shares, evidence)
+    log_prior = prior.log_probabilities()
+
+    for round_number in range(_ROUNDS):
+        log_likelihood = np.log(crowd.likelihood())
+        log_votes = by_item @ log_likelihood + pinned
+        if round_number % 5 == 2:
+            log_prior = prior.fit(log_votes)
+        log_posterior = log_prior + log_votes
+        without_vote = softmax(log_posterior[item] - say[:, None] * log_likelihood, axis=1)
+        crowd.update(without_vote)
+
+    posterior = softmax(log_posterior, axis=1)
+    # A reading is plausible as far as the crowd often takes it, and careful workers took it here.
+    careful = weight * crowd.reliable
+    readings = ballots.tally(careful)
+    usual = (without_vote * crowd.confusion.T[label]).sum(axis=1)
+    plausible = (readings[item, label] - careful + _READING_VOTES * usual) / (
+        readings.sum(axis=1)[item] - careful + _READING_VOTES
+    )
+    slip = (1 - crowd.reliable) * crowd.habit
+    vote_error = np.minimum(slip / (slip + crowd.reliable * plausible), 1 - posterior[item, label])
+    return Consensus(
+        posterior=posterior,
+        text_prior=np.broadcast_to(np.exp(log_prior), posterior.shape),
+        vote_error=np.where(has_gold[item], ~ballots.gold[item, label], vote_error),
+        reliability=crowd.reliability(),
+    )
+
+
+def _summing(group: np.ndarray, weight: np.ndarray, groups: int) -> sparse.csr_matrix:
+    """Multiplying by this sums weighted rows by group."""
+    return sparse.csr_matrix((weight, (group, np.arange(len(group)))), shape=(groups, len(group)))
+
+
+class _Crowd:
+    """How the workers vote. `reliable` and `habit` are by entry, each estimated without that entry.
+
+    It learns only from `checked` entries: with no second vote and no gold, nothing tells a careless
+    vote from a surprising item.
+    """
+
+    def __init__(self, ballots: Ballots, checked: np.ndarray) -> None:
+        self._worker, self._label = ballots.worker, ballots.label
+        self._weight = ballots.weight * checked
+        self._by_worker = _summing(ballots.worker, self._weight, len(ballots.workers))
+        self._by_label = _summing(ballots.label, self._weight, len(ballots.labels))
+        self._population = _ASSUMED_CROWD
+        self._beliefs = np.tile(_ASSUMED_CROWD, (len(ballots.workers), 1))
+        self.shares = (ballots.label_votes + 1) / (ballots.label_votes + 1).sum()
+        self.confusion = 0.9 * np.eye(len(self.shares)) + 0.1 * self.shares
+        self.reliable = np.full(len(checked), _ASSUMED_CROWD @ _GRID)
+        self.habit = self.shares[ballots.label]
+
+    def likelihood(self) -> np.ndarray:
+        """P(entry | label), by entry and label."""
+        return np.asarray(self._careful() + ((1 - self.reliable) * self.habit)[:, None])
+
+    def update(self, belief: np.ndarray) -> None:
+        """`belief` is about each entry's item, from all but that entry."""
+        worker, label = self._worker, self._label
+        careful = belief * self._careful()
+        expected = careful.sum(axis=1) / self.reliable
+        careful /= (self.reliable * expected + (1 - self.reliable) * self.habit)[:, None]
+
+        fit = np.log(np.outer(expected, _GRID) + np.outer(self.habit, 1 - _GRID))
+        log_beliefs = self._by_worker @ fit + np.log(self._population)
+        self._beliefs = softmax(log_beliefs, axis=1)
+        self.reliable = softmax(log_beliefs[worker] - self._weight[:, None] * fit, axis=1) @ _GRID
+        population = self._beliefs.sum(axis=0) + _CROWD_WORKERS * _ASSUMED_CROWD
+        self._population = population / population.sum()
+
+        careless = self._weight * (1 - careful.sum(axis=1))
+        habits = cross_sum(worker, label, careless, (len(self._beliefs), len(self.shares)))
+        habits = habits + _HABIT_VOTES * self.shares
+        self.habit = (habits[worker, label] - careless) / (habits.sum(axis=1)[worker] - careless)
+        self.confusion = self._shared_confusion((self._by_label @ careful).T)
+
+    def reliability(self) -> np.ndarray:
+        below = self._beliefs.cumsum(axis=1)
+        half_step = (_GRID[1] - _GRID[0]) / 2
+        low, high = _GRID[(below > 0.025).argmax(axis=1)], _GRID[(below > 0.975).argmax(axis=1)]
+        return np.stack([self._beliefs @ _GRID, low - half_step, high + half_step], axis=1).clip(0, 1)
+
+    def _careful(self) -> np.ndarray:
+        return np.asarray(self.reliable[:, None] * self.confusion.T[self._label])
+
+    def _shared_confusion(self, counts: np.ndarray) -> np.ndarray:
+        """P(careful vote | label), from expected counts by label and vote."""
+        counts = counts + _CONFUSION_VOTES * (0.98 * np.eye(len(counts)) + 0.02 * self.shares)
+        confused = counts / counts.sum(axis=1, keepdims=True)
+        np.fill_diagonal(confused, 0)
+        confused *= _MAX_CONFUSION / np.maximum(confused.sum(axis=1, keepdims=True), _MAX_CONFUSION)
+        return np.asarray(confused + np.diag(1 - confused.sum(axis=1)))
+
+
+class _TextPrior:
+    """A softmax over label offsets and weighted evidence, fitted to make the votes most likely."""
+
+    def __init__(self, shares: np.ndarray, evidence: Sequence[np.ndarray]) -> None:
+        self._base = np.log(shares)
+        self._evidence = evidence
+        self._parameters = np.zeros(len(shares) + len(evidence))
+
+    def log_probabilities(self) -> np.ndarray:
+        offsets, scales = np.split(self._parameters, [len(self._base)])
+        scores = sum(scale * scores for scale, scores in zip(scales, self._evidence, strict=True))
+        return np.atleast_2d(log_softmax(self._base + offsets + scores, axis=-1))
+
+    def fit(self, log_votes: np.ndarray) -> np.ndarray:
+        votes = softmax(log_votes, axis=1)
+        penalty = np.repeat([4.0, 0.1], [len(self._base), len(self._evidence)])
+
+        def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+            self._parameters = parameters
+            prior = np.exp(self.log_probabilities())
+            joint = prior * votes
+            marginal = joint.sum(axis=1, keepdims=True) + 1e-300
+            slope = prior - joint / marginal
+            gradient = [*slope.sum(axis=0), *((slope * scores).sum() for scores in self._evidence)]
+            return penalty @ parameters**2 / 2 - np.log(marginal).sum(), gradient + penalty * parameters
+
+        bounds = [(None, None)] * len(self._base) + [(0, None)] * len(self._evidence)
+        self._parameters = optimize.minimize(loss, self._parameters, jac=True, bounds=bounds).x
+        return self.log_probabilities()

@@ -1,0 +1,123 @@
+"""What each worker's votes show about them. Every comparison is with other workers on the same items."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from altlas.cartography.ballots import Ballots, cross_sum
+from altlas.cartography.consensus import Consensus
+from altlas.cartography.cues import CueAudit
+
+MIN_VOTES = 20
+"""Votes on shared items, below which a worker's pattern is not named."""
+
+_MIN_GAP = 0.1
+_MIN_BIAS = 0.1
+_STRONG_EVIDENCE = np.log(100)
+_ONE_ANSWER = 0.9
+
+
+def describe_workers(ballots: Ballots, consensus: Consensus, audit: CueAudit) -> pd.DataFrame:
+    """A row per known worker. A figure that their votes cannot give is missing."""
+    item, worker, label, weight = ballots.item, ballots.worker, ballots.label, ballots.weight
+    shared = ballots.totals[item] > 1
+    own = cross_sum(ballots.vote, label, weight, (len(ballots.votes), len(ballots.labels)))[ballots.vote]
+    others = (ballots.counts[item] - own).clip(0) / np.maximum(ballots.totals[item] - 1, 1)[:, None]
+
+    def mean(values: np.ndarray, among: np.ndarray) -> np.ndarray:
+        totals = np.bincount(worker, weight * among)
+        return np.asarray(np.bincount(worker, weight * among * values) / np.where(totals > 0, totals, np.nan))
+
+    agreeing = others[np.arange(len(item)), label]
+    crowd = np.average(agreeing, weights=weight * shared) if shared.any() else np.nan
+    by_worker = pd.Series(worker).groupby(worker).indices
+    patterns = [
+        _pattern(label[rows], weight[rows], others[rows], crowd)
+        for rows in (entries[shared[entries]] for entries in by_worker.values())
+    ]
+    cued = np.zeros(ballots.counts.shape, dtype=bool)
+    cue_items, cues = audit.present.nonzero()
+    cued[cue_items, audit.cue_label[cues]] = True
+    has_cue, has_gold = cued.any(axis=1)[item], ballots.gold.any(axis=1)[item]
+    judged = np.where(np.bincount(worker, shared | has_gold) > 0, 1, np.nan)
+    seconds = ballots.votes.get("seconds", pd.Series(np.nan, index=ballots.votes.index))
+
+    table = pd.DataFrame(
+        {
+            "worker": ballots.workers,
+            "votes": np.bincount(worker, weight).round().astype(int),
+            "agreement": mean(agreeing, shared),
+            **dict(
+                zip(
+                    ("reliability", "reliability_low", "reliability_high"),
+                    consensus.reliability.T * judged,
+                    strict=True,
+                )
+            ),
+            "pattern": [name for name, _ in patterns],
+            "bias_label": [ballots.labels[bias[0]] if bias else "" for _, bias in patterns],
+            "bias": [bias[1] if bias else np.nan for _, bias in patterns],
+            "median_seconds": seconds.astype(float)
+            .groupby(ballots.votes["worker"])
+            .median()[ballots.workers]
+            .to_numpy(),
+            "cue_votes": np.bincount(worker, weight * has_cue).round().astype(int),
+            "cue_following": mean(cued[item, label], has_cue),
+            "cue_following_of_others": mean((others * cued[item]).sum(axis=1), has_cue & shared),
+            "gold_votes": np.bincount(worker, weight * has_gold).round().astype(int),
+            "gold_accuracy": mean(ballots.gold[item, label], has_gold),
+        }
+    )
+    return table[table["worker"] != ""].reset_index(drop=True)
+
+
+def _pattern(
+    label: np.ndarray, weight: np.ndarray, others: np.ndarray, crowd: float
+) -> tuple[str, tuple[int, float] | None]:
+    """Names how one worker departs from the others, and the label that they overuse, with the excess."""
+    votes = weight.sum()
+    if votes < MIN_VOTES - 1e-6:
+        return "too few votes", None
+    used, offered = np.bincount(label, weight, others.shape[1]) / votes, weight @ others / votes
+    favourite = int((used - offered).argmax())
+    excess = float((used - offered)[favourite])
+    noise = np.sqrt((used[favourite] + offered[favourite]) / votes)
+    bias = (favourite, excess) if excess >= max(_MIN_BIAS, 2 * noise) else None
+    if bias and used[favourite] >= _ONE_ANSWER:
+        return "one answer", bias
+
+    agreeing = others[np.arange(len(label)), label]
+    agreement = weight @ agreeing / votes
+    error = np.sqrt(weight @ (agreeing - agreement) ** 2) / votes
+    if agreement > crowd - max(_MIN_GAP, 2 * error):
+        return "typical", bias
+    if _consistency(label, weight, others) > _STRONG_EVIDENCE:
+        return "differs consistently", bias
+    by_chance = used @ offered
+    return "random" if agreement - by_chance < max(2 * error, (crowd - by_chance) / 5) else "noisy", bias
+
+
+def _consistency(label: np.ndarray, weight: np.ndarray, others: np.ndarray) -> float:
+    """The log Bayes factor for "their departures depend on what the others chose" over "they are guesses".
+
+    A guesser agrees with the others some of the time, and otherwise draws from one habit of their own.
+    """
+    clear = (others == others.max(axis=1, keepdims=True)).sum(axis=1) == 1
+    used, codes = np.unique(np.concatenate([others.argmax(axis=1)[clear], label[clear]]), return_inverse=True)
+    if len(used) < 2:
+        return 0.0
+    theirs, own = np.split(codes, 2)
+    counts = cross_sum(theirs, own, weight[clear], (len(used), len(used)))
+    prior = np.full(len(used), 0.5)
+    habit = (counts.sum(axis=0) - np.diag(counts) + prior) / (counts.sum() - np.trace(counts) + prior.sum())
+    guesser = [share * np.eye(len(used)) + (1 - share) * habit for share in np.linspace(0, 0.95, 20)]
+    # The same rows, but each free to stray from the guesser's as a Dirichlet of this weight lets it.
+    spread = 4.0
+    free = [
+        (special.gammaln(counts + spread * rows) - special.gammaln(spread * rows)).sum()
+        - (special.gammaln(counts.sum(axis=1) + spread) - special.gammaln(spread)).sum()
+        for rows in guesser
+    ]
+    return float(
+        special.logsumexp(free) - special.logsumexp([(counts * np.log(rows)).sum() for rows in guesser])
+    )
