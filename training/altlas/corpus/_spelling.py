@@ -9,16 +9,19 @@ from pathlib import Path
 from altlas.corpus.records import MAX_LABELS
 from altlas.errors import InputError
 
+# Only between words: `A+` is not `A-`.
+_JOINT = re.compile(r"(?<=[^\W_])[-‐‑–_ .+/>:]+(?=[^\W_])")
+
 _log = logging.getLogger(__name__)
 
 
 def name_key(name: str) -> str:
     """`Arg2-as-detail`, `arg2_as_detail` and `ARG2 AS DETAIL` share a key."""
-    return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
+    return _JOINT.sub("", folded(name))
 
 
 def folded(text: str) -> str:
-    """Without letter case and stray spaces. Punctuation stays: `A+` is not `A-`."""
+    """Without letter case and stray spaces."""
     return " ".join(text.casefold().split())
 
 

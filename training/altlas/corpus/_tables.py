@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,15 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from altlas.corpus._formulas import unguarded
+from altlas.corpus._json_lines import as_text, is_json, json_lines, scalar_text
 from altlas.corpus._spelling import folded, name_key
-from altlas.corpus._text_files import MAX_FILE_BYTES, error_at, is_json, json_lines, read_text, warn_of
+from altlas.corpus._text_files import MAX_FILE_BYTES, error_at, read_text, warn_of_lines
 from altlas.corpus.records import LABEL_SEPARATOR
 from altlas.errors import InputError
 
 _DELIMITERS = ",\t;|"
 _HEADER_WITHIN = 50
 _MAX_COLUMNS = 1000
-_KNOWN_COLUMN = re.compile(r"text2|level\d+")
+_NUMBERED_COLUMN = re.compile(r"text2|level\d+")
 
 # The default is below the longest text that altlas takes. The readers check lengths themselves.
 csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))
@@ -33,12 +33,24 @@ class Table:
     columns: dict[str, list[str]]
     lines: list[int]
 
+    def cells(self, column: str) -> list[str]:
+        """Empty ones where the column is absent."""
+        return self.columns.get(column) or [""] * len(self.lines)
+
     def stripped(self, column: str) -> list[str]:
-        """The cells without spaces around them; empty ones where the column is absent."""
-        return [cell.strip() for cell in self.columns.get(column, [""] * len(self.lines))]
+        return [cell.strip() for cell in self.cells(column)]
 
     def error(self, row: int, cause: str) -> InputError:
         return error_at(self.path, self.lines[row], cause)
+
+
+@dataclass(frozen=True)
+class _Header:
+    line: int
+    names: list[str]
+    delimiter: str
+    padded: bool
+    """A space follows each delimiter. Only then is a cell's leading space not part of its text."""
 
 
 def read_table(path: Path, required: Sequence[str]) -> Table:
@@ -53,97 +65,129 @@ def read_table(path: Path, required: Sequence[str]) -> Table:
 
 def _column_name(cell: str) -> str:
     key = name_key(cell)
-    return key if _KNOWN_COLUMN.fullmatch(key) else folded(unguarded(cell.lstrip("\ufeff")))
+    return key if _NUMBERED_COLUMN.fullmatch(key) else folded(unguarded(cell.lstrip("\ufeff")))
 
 
-def _missing_columns(path: Path, line: int, found: Sequence[str], required: Sequence[str]) -> InputError:
-    missing = " or ".join(f"`{name}`" for name in required if name not in found)
-    seen = ", ".join(found)[:200]
-    return error_at(path, line, f"no column {missing} (found: {seen}). It needs {', '.join(required)}.")
+def _check_columns(path: Path, line: int, names: Sequence[str], required: Sequence[str]) -> None:
+    named = [name for name in names if name]
+    if missing := " or ".join(f"`{name}`" for name in required if name not in named):
+        found = ", ".join(named)[:200]
+        raise error_at(path, line, f"no column {missing} (found: {found}). It needs {', '.join(required)}.")
+    if len(named) > _MAX_COLUMNS:
+        raise error_at(path, line, f"{len(named):,} columns, and the limit is {_MAX_COLUMNS:,}.")
+    if doubled := [name for name in named if named.count(name) > 1]:
+        raise error_at(path, line, f"two columns are called `{doubled[0]}`. Rename one.")
 
 
 def _from_json(path: Path, text: str, required: Sequence[str]) -> Table:
     records = dict(json_lines(path, text))
-    names = list(dict.fromkeys(name for record in records.values() for name in record))
-    if len(names) > _MAX_COLUMNS:
-        raise InputError(f"{path} has {len(names):,} different keys, and the limit is {_MAX_COLUMNS:,}.")
-    if not set(required) <= set(names):
-        raise _missing_columns(path, min(records, default=1), names, required)
-    columns = {name: [_json_cell(name, record.get(name)) for record in records.values()] for name in names}
-    return Table(path, columns, list(records))
+    keys = list(dict.fromkeys(key for record in records.values() for key in record))
+    names = [_column_name(key) for key in keys]
+    _check_columns(path, min(records, default=1), names, required)
+    table = Table(path, {name: [] for name in names}, list(records))
+    for line, record in records.items():
+        try:
+            for key, name in zip(keys, names, strict=True):
+                table.columns[name].append(_json_cell(record, key, name in required))
+        except ValueError as error:
+            raise error_at(path, line, str(error)) from error
+    return table
 
 
-def _json_cell(name: str, value: Any) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    if name == "label" and isinstance(value, list) and all(isinstance(label, str) for label in value):
-        return LABEL_SEPARATOR.join(value)
-    return json.dumps(value, ensure_ascii=False)
+def _json_cell(record: dict[str, Any], key: str, required: bool) -> str:
+    value = record.get(key)
+    if key == "label" and isinstance(value, list) and not any(isinstance(v, list | dict) for v in value):
+        return LABEL_SEPARATOR.join(map(as_text, value))
+    return scalar_text(record, key) if required else as_text(value)
 
 
 def _from_delimited(path: Path, text: str, required: Sequence[str]) -> Table:
     source = io.StringIO(text, newline="")
-    header_line, delimiter, names = _find_header(path, source, required)
-    named = {name: place for place, name in enumerate(names) if name}
-    if len(named) > _MAX_COLUMNS:
-        raise error_at(path, header_line, f"{len(named):,} columns, and the limit is {_MAX_COLUMNS:,}.")
-    for place, name in enumerate(names):
-        if name and named[name] != place:
-            raise error_at(path, header_line, f"two columns are called `{name}`. Rename one.")
-
-    width = max(named.values()) + 1
-    least = max(named[name] for name in required) + 1
-    table = Table(path, {name: [] for name in named}, [])
-    repeats = []
-    for line, cells in _rows(path, source, delimiter, header_line):
-        if len(cells) < least or any(cell.strip() for cell in cells[width:]):
-            raise error_at(
-                path,
-                line,
-                f"{len(cells)} cells where the header has {width}. "
-                f"Put quotes around a cell that holds {delimiter!r} or a line break, or remove the line.",
-            )
-        if all(_column_name(cells[named[name]]) == name for name in required):
-            if [_column_name(cell) for cell in cells[:width]] != names[:width]:
-                raise error_at(path, line, "a second header, with other columns. Give one table a file.")
-            repeats.append(f"line {line}")
-            continue
-        cells += [""] * (width - len(cells))
-        for name, place in named.items():
-            table.columns[name].append(unguarded(cells[place]))
-        table.lines.append(line)
-    warn_of(path, "skipped repeats of the header", repeats)
-    return table
+    header = _read_header(path, source, required)
+    rows = dict(_rows(path, source, header))
+    repeats = [line for line, cells in rows.items() if _is_header(cells, header, required[0])]
+    for line in repeats:
+        del rows[line]
+    warn_of_lines(path, "skipped repeats of the header", repeats)
+    _check_widths(path, rows, header, required)
+    columns = {
+        name: [unguarded(cells[place]) if place < len(cells) else "" for cells in rows.values()]
+        for place, name in enumerate(header.names)
+        if name
+    }
+    return Table(path, columns, list(rows))
 
 
-def _find_header(path: Path, source: io.StringIO, required: Sequence[str]) -> tuple[int, str, list[str]]:
+def _read_header(path: Path, source: io.StringIO, required: Sequence[str]) -> _Header:
     """Reads up to the first line that names the required columns, which also shows the delimiter."""
-    closest: tuple[int, int, int, list[str]] = (0, 0, -1, [])
+
+    def fit(header: _Header) -> tuple[int, int]:
+        return len(set(required) & set(header.names)), sum(map(bool, header.names))
+
+    best_by_line = []
     for number, line in enumerate(islice(source, _HEADER_WITHIN), 1):
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            names = [_column_name(cell) for cell in cells]
-            found = len(set(required) & set(names))
-            if found == len(required):
-                return number, delimiter, names
-            if found or closest[1] == 0 or closest[2] == -number:
-                closest = max(closest, (found, sum(map(bool, names)), -number, names))
-    raise _missing_columns(path, -closest[2], closest[3], required)
+        best_by_line.append(max((_as_header(number, line, delimiter) for delimiter in _DELIMITERS), key=fit))
+        if fit(best_by_line[-1])[0] == len(required):
+            break
+    # Where no line has them all, the message quotes the one that comes closest.
+    header = max(best_by_line, key=lambda header: (fit(header)[0], fit(header)[1] > 1))
+    _check_columns(path, header.line, header.names, required)
+    above = [other.line for other in best_by_line[:-1] if any(other.names)]
+    warn_of_lines(path, "skipped what stands above the header", above)
+    return header
 
 
-def _rows(
-    path: Path, source: io.StringIO, delimiter: str, lines_read: int
-) -> Iterator[tuple[int, list[str]]]:
+def _as_header(number: int, line: str, delimiter: str) -> _Header:
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    if len(cells) > 100 * _MAX_COLUMNS:  # A spreadsheet may pad with empty cells, but never this far.
+        cells = []
+    padded = line.count(delimiter) == line.count(f"{delimiter} ") > 0
+    return _Header(number, [_column_name(cell) for cell in cells], delimiter, padded)
+
+
+def _is_header(cells: list[str], header: _Header, telltale: str) -> bool:
+    """Joining files leaves their headers inside."""
+    place = header.names.index(telltale)
+    if place >= len(cells) or _column_name(cells[place]) != telltale:
+        return False
+    return [_column_name(cell) for cell in cells] == header.names
+
+
+def _rows(path: Path, source: io.StringIO, header: _Header) -> Iterator[tuple[int, list[str]]]:
     """The rows that hold anything. Strict, because an unclosed quote would swallow the rows after it."""
-    reader = csv.reader(source, delimiter=delimiter, strict=True, skipinitialspace=True)
-    line = lines_read + 1
+    reader = csv.reader(source, delimiter=header.delimiter, strict=True, skipinitialspace=header.padded)
+    line = header.line + 1
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells):
                 yield line, cells
-            line = lines_read + reader.line_num + 1
+            line = header.line + reader.line_num + 1
     except csv.Error as error:
         cause = (
             f'a quoted cell is not closed properly ({error}). Quote the whole cell, and double each " in it.'
         )
         raise error_at(path, line, cause) from error
+
+
+def _check_widths(path: Path, rows: dict[int, list[str]], header: _Header, required: Sequence[str]) -> None:
+    """Refuses rows whose cells may have slipped into other columns."""
+    width = max(place for place, name in enumerate(header.names) if name) + 1
+    fewest = max(map(header.names.index, required)) + 1
+    # An empty cell too many is harmless only if every row has it. Otherwise a text holds the delimiter.
+    most = max(len(header.names), min(map(len, rows.values()), default=0))
+    for line, cells in rows.items():
+        if not fewest <= len(cells) <= most or any(cell.strip() for cell in cells[width:]):
+            raise error_at(
+                path,
+                line,
+                f"the header has {width} cells and this row has {len(cells)}. Put quotes around "
+                f"a cell that holds {header.delimiter!r} or a line break, or remove the line.",
+            )
+    short = [line for line, cells in rows.items() if len(cells) < width]
+    warn_of_lines(path, "took the missing last cells of short rows as empty", short)
+    unnamed = [
+        line
+        for line, cells in rows.items()
+        if any(not name and cell.strip() for name, cell in zip(header.names, cells, strict=False))
+    ]
+    warn_of_lines(path, "skipped cells in a column without a name", unnamed)

@@ -1,19 +1,15 @@
-"""What all readers share: decoding, JSON Lines, and messages that say where."""
+"""What all readers share: decoding, limits, and messages that say where."""
 
-import json
 import logging
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
-from altlas.corpus._spelling import folded
 from altlas.corpus.records import MAX_TEXT_LENGTH
 from altlas.errors import InputError
 
 MAX_FILE_BYTES = 1 << 30
 _MAX_LISTED = 20
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_NOT_UTF8 = "this is not UTF-8 text. Save the file as UTF-8 (in a spreadsheet: CSV UTF-8)."
 
 _log = logging.getLogger(__name__)
 
@@ -29,6 +25,10 @@ def warn_of(path: Path, what: str, cases: Sequence[str]) -> None:
         _log.warning("%s: %s (%d): %s%s", path, what, len(cases), "; ".join(cases[:_MAX_LISTED]), more)
 
 
+def warn_of_lines(path: Path, what: str, lines: Iterable[int]) -> None:
+    warn_of(path, what, [f"line {line}" for line in lines])
+
+
 def read_text(path: Path) -> str:
     """The file's text with its line ends as they are, less a BOM."""
     try:
@@ -39,10 +39,10 @@ def read_text(path: Path) -> str:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise error_at(path, line, "this is not UTF-8 text. Save the file as UTF-8.") from error
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise error_at(path, line, "a NUL byte, so this is not UTF-8 text. Save the file as UTF-8.")
+        raise error_at(path, line, _NOT_UTF8) from error
+    # UTF-16 without a BOM, and many binary formats, decode without an error.
+    if "\0" in text[:4]:
+        raise error_at(path, 1, _NOT_UTF8)
     return text
 
 
@@ -51,44 +51,3 @@ def check_length(text: str, path: Path, line: int) -> None:
         raise error_at(
             path, line, f"a text of {len(text):,} characters, and the limit is {MAX_TEXT_LENGTH:,}. Split it."
         )
-
-
-def is_json(path: Path, text: str) -> bool:
-    return path.suffix.lower() in (".jsonl", ".ndjson", ".json") or bool(re.match(r'\s*(\[\s*)?\{\s*"', text))
-
-
-def json_lines(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each line's number and object. Keys are folded, and numbers are strings, as they were written."""
-    decoder = json.JSONDecoder(
-        object_pairs_hook=_folded_keys, parse_int=str, parse_float=str, parse_constant=lambda _: None
-    )
-    # Not `splitlines`: a JSON string may hold U+2028 as it is.
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
-        # Joining files leaves their BOMs inside.
-        if not (line := line.lstrip("\ufeff").strip()):
-            continue
-        try:
-            record = decoder.decode(line)
-        except json.JSONDecodeError as error:
-            cause = f"not JSON ({error.msg}, column {error.colno}). Each line must be one whole JSON object."
-            raise error_at(path, number, cause) from error
-        except ValueError as error:
-            raise error_at(path, number, str(error)) from error
-        except RecursionError as error:
-            raise error_at(path, number, "the JSON is nested too deeply.") from error
-        if not isinstance(record, dict):
-            raise error_at(
-                path, number, "not a JSON object. Write one object a line, with no list around them."
-            )
-        yield number, record
-
-
-def _folded_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    record: dict[str, Any] = {}
-    for key, value in pairs:
-        if folded(key) in record:
-            raise ValueError(f"the key {key!r} stands twice. Keep one.")
-        if any(isinstance(part, str) and _SURROGATE.search(part) for part in (key, value)):
-            raise ValueError(f"{key!r} holds half of a surrogate pair, such as a cut emoji. Remove it.")
-        record[folded(key)] = value
-    return record

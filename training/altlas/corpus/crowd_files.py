@@ -8,7 +8,7 @@ import pandas as pd
 
 from altlas.corpus._spelling import usual_spellings
 from altlas.corpus._tables import Table, read_table
-from altlas.corpus._text_files import check_length, warn_of
+from altlas.corpus._text_files import check_length, warn_of_lines
 from altlas.corpus.records import LABEL_SEPARATOR, CrowdTable
 from altlas.errors import InputError
 
@@ -21,11 +21,9 @@ def read_items(path: Path | str) -> pd.DataFrame:
     table = read_table(Path(path), required=("item", "text"))
     ids = _item_ids(table)
     for name in ("text", "text2"):
-        for line, text in zip(table.lines, table.columns.get(name, ()), strict=False):
+        for line, text in zip(table.lines, table.cells(name), strict=True):
             check_length(text, table.path, line)
-    items = _frame(
-        table, item=ids, text=table.columns["text"], text2=table.columns.get("text2", [""] * len(ids))
-    )
+    items = _frame(table, item=ids, text=table.cells("text"), text2=table.cells("text2"))
     if set(items) >= _SPAN_COLUMNS:
         _read_offsets(table, items)
         outside = ~((items["start"] < items["end"]) & (items["end"] <= items["text"].str.len())).fillna(False)
@@ -77,7 +75,7 @@ def _frame(table: Table, **leading: list[str]) -> pd.DataFrame:
 
 
 def _warn_of_rows(table: Table, what: str, rows: pd.Series) -> None:
-    warn_of(table.path, what, [f"line {table.lines[row]}" for row in rows.index[rows]])
+    warn_of_lines(table.path, what, (table.lines[row] for row in rows.index[rows]))
 
 
 def _item_ids(table: Table) -> list[str]:
@@ -89,7 +87,7 @@ def _item_ids(table: Table) -> list[str]:
 
 
 def _labels(table: Table) -> list[str]:
-    cells = table.columns["label"]
+    cells = table.cells("label")
     parts = {
         cell: [part.strip() for part in cell.split(LABEL_SEPARATOR) if part.strip()] for cell in set(cells)
     }
@@ -124,7 +122,7 @@ def _read_offsets(table: Table, frame: pd.DataFrame) -> None:
             whole = re.fullmatch(r"(\d{1,9})(?:\.0*)?", cell)
             if cell and not whole:
                 raise table.error(
-                    row, f"`{name}` is {cell[:40]!r}. Write a character offset, counted from 0."
+                    row, f"`{name}` is {cell[:40]!r}. Write a character offset, or rename the column."
                 )
             offsets.append(int(whole[1]) if whole else None)
         frame[name] = pd.array(offsets, dtype="Int64")

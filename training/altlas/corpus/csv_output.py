@@ -13,13 +13,18 @@ def write_csv(frame: pd.DataFrame, path: Path | str) -> None:
 
     A cell that a spreadsheet would run gets a leading apostrophe, which altlas's readers take off again.
     """
-    safe = frame.rename(columns=_safe)
-    for name in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = safe[name].astype(object).map(_safe)
+    # As objects, or pandas would infer types anew and turn whole numbers beside a gap into floats.
+    safe = pd.DataFrame(
+        {place: [_safe(cell) for cell in frame.iloc[:, place].array] for place in range(frame.shape[1])},
+        dtype=object,
+    )
+    safe.columns = [_safe(name) for name in frame.columns]
     try:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         # With CRLF as the row end, a cell that holds either character is quoted.
-        safe.to_csv(path, index=False, encoding="utf-8", lineterminator="\r\n", compression=None)
+        safe.to_csv(
+            path, index=False, encoding="utf-8", errors="replace", lineterminator="\r\n", compression=None
+        )
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 

@@ -56,7 +56,7 @@ def map_labels(senses: Iterable[str], project_labels: Iterable[str]) -> dict[str
         return next((by_path[relative] for relative in relatives if relative in by_path), None)
 
     own = {sense: own_label(sense) for sense in senses}
-    names = _GENERIC + _REMAINDER if by_path else _GENERIC
+    names = _GENERIC + _REMAINDER if by_path or any(own.values()) else _GENERIC
     keys = (name_key(name + plural) for name in names for plural in ("", "s", "es"))
     catch_all = next((by_key[key] for key in keys if key in by_key), None)
     return {sense: label for sense in senses if (label := own[sense] or catch_all)}

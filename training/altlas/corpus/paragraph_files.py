@@ -8,8 +8,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from altlas.corpus._json_lines import folded_keys, is_json, json_lines, scalar_text
 from altlas.corpus._spelling import usual_spellings
-from altlas.corpus._text_files import check_length, error_at, is_json, json_lines, read_text, warn_of
+from altlas.corpus._text_files import check_length, error_at, read_text, warn_of
 from altlas.corpus.records import Paragraph, Span
 from altlas.errors import InputError
 
@@ -27,6 +28,8 @@ def read_paragraphs(path: Path | str, *, labelled: bool) -> list[Paragraph]:
         paragraphs = _from_json(path, text, labelled)
     elif labelled and text.strip():
         raise InputError(f'{path} is not JSON Lines. Each line needs {{"id", "text", "spans"}}.')
+    elif path.suffix.lower() in (".csv", ".tsv"):
+        raise InputError(f'{path} is a table. Give plain text, or JSON Lines with {{"id", "text"}}.')
     else:
         paragraphs = _from_plain_text(path, text)
     if labelled and not paragraphs:
@@ -70,21 +73,15 @@ def _from_json(path: Path, text: str, labelled: bool) -> list[Paragraph]:
     misplaced: list[str] = []
     for line, record in json_lines(path, text):
         try:
-            paragraph = _paragraph(record, len(paragraphs) + 1, labelled)
+            paragraph = _paragraph(record, len(paragraphs) + 1)
+            spans, faults = _spans(record, paragraph.text) if labelled else ((), [])
         except ValueError as error:
             raise error_at(path, line, str(error)) from error
         check_length(paragraph.text, path, line)
-        if labelled:
-            if (first := line_of.setdefault(paragraph.id, line)) != line:
-                raise error_at(path, line, f"the id {paragraph.id!r} is on line {first} too. Rename one.")
-            kept = set()
-            for span, given in zip(paragraph.spans, record["spans"], strict=True):
-                if fault := _misplacement(span, given.get("text"), paragraph.text):
-                    misplaced.append(f"line {line}, {span.start}-{span.end} {fault}")
-                else:
-                    kept.add(span)
-            paragraph = replace(paragraph, spans=tuple(sorted(kept, key=lambda s: (s.start, s.end, s.sense))))
-        paragraphs.append(paragraph)
+        if labelled and (first := line_of.setdefault(paragraph.id, line)) != line:
+            raise error_at(path, line, f"the id {paragraph.id!r} is on line {first} too. Rename one.")
+        misplaced += [f"line {line}, {fault}" for fault in faults]
+        paragraphs.append(replace(paragraph, spans=spans))
     warn_of(path, "left out spans that do not fit their text", misplaced)
 
     usual = usual_spellings((span.sense for paragraph in paragraphs for span in paragraph.spans), path)
@@ -94,18 +91,31 @@ def _from_json(path: Path, text: str, labelled: bool) -> list[Paragraph]:
     ]
 
 
-def _paragraph(record: dict[str, Any], number: int, labelled: bool) -> Paragraph:
+def _paragraph(record: dict[str, Any], number: int) -> Paragraph:
     if record.get("text") is None:
         raise ValueError('no "text". Each line needs one.')
-    spans = record.get("spans") if labelled else []
-    if not isinstance(spans, list) or not all(isinstance(span, dict) for span in spans):
-        raise ValueError('"spans" must be a list of objects. Write [] for a paragraph without spans.')
     return Paragraph(
-        id=_string(record, "id") or str(number),
-        text=_string(record, "text"),
-        spans=tuple(map(_span, spans)),
-        doc=_string(record, "doc"),
+        id=scalar_text(record, "id").strip() or str(number),
+        text=scalar_text(record, "text"),
+        doc=scalar_text(record, "doc").strip(),
     )
+
+
+def _spans(record: dict[str, Any], text: str) -> tuple[tuple[Span, ...], list[str]]:
+    """The spans that fit the text, in order, and what is wrong with each of the others."""
+    listed = record.get("spans")
+    if not isinstance(listed, list) or not all(isinstance(given, dict) for given in listed):
+        raise ValueError('"spans" must be a list of objects. Write [] for a paragraph without spans.')
+    spans, faults = [], []
+    for given in map(folded_keys, listed):
+        span, quoted = _span(given), scalar_text(given, "text")
+        if not 0 <= span.start < span.end <= len(text):
+            faults.append(f"{span.start}-{span.end} is no span of a text of {len(text)} characters")
+        elif quoted and quoted != (found := text[span.start : span.end]):
+            faults.append(f"{span.start}-{span.end} is {found[:60]!r} and not {quoted[:60]!r}")
+        else:
+            spans.append(span)
+    return tuple(sorted(spans, key=lambda span: (span.start, span.end))), faults
 
 
 def _span(record: dict[str, Any]) -> Span:
@@ -115,30 +125,14 @@ def _span(record: dict[str, Any]) -> Span:
     if "sense" not in record and record.keys() & {"label", "labels", "senses"}:
         raise ValueError('a span gives its label under another key than "sense". Rename the key.')
     score = 1.0 if record.get("score") is None else _number(record, "score")
-    return Span(int(start), int(end), _string(record, "sense").strip() or _UNSTATED_SENSE, score)
-
-
-def _string(record: dict[str, Any], key: str) -> str:
-    value = record.get(key)
-    if value is not None and not isinstance(value, str):
-        raise ValueError(f'"{key}" must be a string.')
-    return value or ""
+    return Span(int(start), int(end), scalar_text(record, "sense").strip() or _UNSTATED_SENSE, score)
 
 
 def _number(record: dict[str, Any], key: str) -> float:
     try:
-        number = float(_string(record, key))
+        number = float(scalar_text(record, key))
     except ValueError:
         number = math.nan
     if not math.isfinite(number):
         raise ValueError(f'a span needs a number as its "{key}".')
     return number
-
-
-def _misplacement(span: Span, quoted: object, text: str) -> str | None:
-    if not 0 <= span.start < span.end <= len(text):
-        return f"is no span of a text of {len(text)} characters"
-    found = text[span.start : span.end]
-    if quoted is not None and quoted != found:
-        return f"is {found[:60]!r} and not {str(quoted)[:60]!r}"
-    return None

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import groupby
 from pathlib import Path
 
 from altlas.corpus import _pdtb
@@ -20,24 +19,29 @@ class Hierarchy:
     """A tree of labels. A label is a node's name, or the names down to it joined with dots."""
 
     def __init__(self, paths: Iterable[Sequence[str]]) -> None:
+        given = [tuple(name.strip() for name in path if name.strip()) for path in paths]
+        children: dict[_Node, set[str]] = defaultdict(set)
+        for path in given:
+            if len(path) > _MAX_DEPTH:
+                raise InputError(f"The label {path[-1]!r} is over {_MAX_DEPTH} levels deep, the limit.")
+            for place, name in enumerate(path):
+                children[_folded(path[:place])].add(folded(name))
+
+        # A table repeats a name where its branch ends early. That adds no level.
         nodes: dict[_Node, _Node] = {}
-        for path in paths:
-            # Tables repeat a name, or leave cells empty, where a branch ends early.
-            names = [next(same) for key, same in groupby(map(str.strip, path), folded) if key]
-            if len(names) > _MAX_DEPTH:
-                raise InputError(f"The label {names[-1]!r} is over {_MAX_DEPTH} levels deep, the limit.")
+        self._whole: dict[str, _Node] = {}
+        for path in given:
             node: _Node = ()
-            for name in names:
-                node = (*node, name)
-                node = nodes.setdefault(tuple(map(folded, node)), node)
+            for place, name in enumerate(path):
+                if not node or children[_folded(path[:place])] != {folded(node[-1])}:
+                    node = nodes.setdefault(_folded((*node, name)), (*node, name))
+                self._whole[folded(".".join(path[: place + 1]))] = node
 
         self._depth = max(map(len, nodes), default=0)
         self._parents = {node[:-1] for node in nodes.values()}
-        self._whole = {folded(".".join(node)): node for node in nodes.values()}
         self._loose: dict[str, set[_Node]] = defaultdict(set)
         for node in nodes.values():
-            for spelling in _spellings(node):
-                self._accept(spelling, node)
+            self._accept(node, node)
 
     @classmethod
     def pdtb(cls) -> "Hierarchy":
@@ -88,14 +92,15 @@ class Hierarchy:
         node = node[:level]
         return node[-1] if self.path(node[-1]) == node else ".".join(node)
 
-    def _accept(self, spelling: Iterable[str], node: _Node) -> None:
-        self._loose[name_key(".".join(spelling))].add(node)
+    def _accept(self, names: _Node, node: _Node) -> None:
+        """Knows `node` by each tail of `names`, by the top with the name, and padded to three levels."""
+        tails = [names[start:] for start in range(len(names))]
+        for spelling in [*tails, (names[0], names[-1]), names + names[-1:] * (3 - len(names))]:
+            self._loose[name_key(".".join(spelling))].add(node)
 
 
-def _spellings(node: _Node) -> list[_Node]:
-    """Each tail of the path, the top with the name, and the path padded as in a table of three levels."""
-    tails = [node[start:] for start in range(len(node))]
-    return [*tails, (node[0], node[-1]), node + node[-1:] * (3 - len(node))]
+def _folded(names: _Node) -> _Node:
+    return tuple(map(folded, names))
 
 
 @cache
@@ -103,12 +108,10 @@ def _built_in() -> Hierarchy:
     hierarchy = Hierarchy(_pdtb.PATHS)
     by_name = {node[-1]: node for node in _pdtb.PATHS}
     for synonym, name in _pdtb.SYNONYMS.items():
-        for spelling in _spellings((*by_name[name][:-1], synonym)):
-            hierarchy._accept(spelling, by_name[name])
+        hierarchy._accept((*by_name[name][:-1], synonym), by_name[name])
     for node in _pdtb.PATHS:
         if len(node) == 3:
             # `Cause.Reason+Belief`, and DiscoGeM's `condition.arg2-as-negcond`.
             plain_middle = node[1].partition("+")[0].removeprefix("negative-")
-            for spelling in _spellings((node[0], plain_middle, node[2])):
-                hierarchy._accept(spelling, node)
+            hierarchy._accept((node[0], plain_middle, node[2]), node)
     return hierarchy

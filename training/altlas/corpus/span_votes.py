@@ -1,6 +1,7 @@
 """Workers' spans as a table of items and votes."""
 
 import logging
+import math
 from bisect import bisect_left, bisect_right, insort
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -72,29 +73,30 @@ def _places(support: Counter[_Extent]) -> list[_Extent]:
         if not _overlapped(extent, places):
             insort(places, extent)
 
-    members: dict[int, list[_Extent]] = defaultdict(list)
+    clusters: list[list[_Extent]] = [[] for _ in places]
     for extent in support:
-        if len(touched := _overlapped(extent, places)) == 1:
-            members[touched[0]].append(extent)
+        for index in _overlapped(extent, places):
+            clusters[index].append(extent)
 
-    # Among boundaries that as many workers drew, take those closest to the others that lose no member.
-    for index, cluster in sorted(members.items()):
-        tied = [
+    for index, cluster in enumerate(clusters):
+        # Boundaries that as many workers drew may replace the core, if every span keeps its item.
+        rivals = [
             extent
             for extent in cluster
             if support[extent] == support[places[index]]
             and len(_overlapped(extent, places)) == 1
             and all(_shared(extent, other) for other in cluster)
         ]
-        places[index] = min(
-            [places[index], *tied],
-            key=lambda extent: (
-                -round(sum(support[other] * _similarity(extent, other) for other in cluster), 9),
-                _length(extent),
-                extent,
-            ),
-        )
+        places[index] = _most_central(rivals, cluster, support)
     return places
+
+
+def _most_central(rivals: list[_Extent], cluster: list[_Extent], support: Counter[_Extent]) -> _Extent:
+    def rank(extent: _Extent) -> tuple[float, int, _Extent]:
+        closeness = math.fsum(support[other] * _similarity(extent, other) for other in cluster)
+        return -closeness, _length(extent), extent
+
+    return min(rivals, key=rank)
 
 
 def _choices(drawn: Iterable[_Extent], places: list[_Extent]) -> dict[_Extent, _Extent]:
@@ -105,7 +107,7 @@ def _choices(drawn: Iterable[_Extent], places: list[_Extent]) -> dict[_Extent, _
     offers: dict[_Extent, list[_Extent]] = defaultdict(list)
     for extent in sorted(drawn):
         touched = [places[index] for index in _overlapped(extent, places)]
-        best = max(touched, key=lambda place: _similarity(extent, place), default=None)
+        best = max(touched, key=lambda place: _similarity(extent, place))
         for place in touched:
             if place == best or 2 * _shared(extent, place) >= _length(place):
                 offers[place].append(extent)
