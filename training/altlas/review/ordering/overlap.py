@@ -3,24 +3,50 @@
 import numpy as np
 import pandas as pd
 
-from altlas.corpus.records import LABEL_SEPARATOR, CrowdTable
+from altlas.cartography.ballots import index_votes
+from altlas.cartography.consensus import find_consensus
+from altlas.corpus.records import CrowdTable
 from altlas.review.ordering.settings import OrderSettings
+
+_VOTES_TO_CLOSE = 2
+"""Set aside for each open task, since its next vote may leave a tie or make one."""
+
+
+def first_overlap(settings: OrderSettings, full_overlap: int) -> int:
+    """The overlap of a task that has no votes yet."""
+    return min(settings.min_votes, full_overlap) if settings.adaptive_overlap else full_overlap
 
 
 def votes_wanted(table: CrowdTable, settings: OrderSettings, full_overlap: int) -> "pd.Series[int]":
-    """The overlap that each task with votes should have, by task id."""
-    items = table.items.set_index("item", drop=False)
-    tasks = items["task" if "task" in items else "item"]
-    had = table.votes.groupby("item").size()
-    if had.empty:
+    """The overlap that each task with votes should have, by task id. It is never below the votes it has.
+
+    A tie gets one more vote. So does a doubtful majority, the most doubtful first, while the budget lasts.
+    """
+    if table.votes.empty:
         return pd.Series(dtype=int)
-    votes = table.votes.assign(label=table.votes["label"].str.split(LABEL_SEPARATOR))
-    votes = votes.assign(share=1 / votes["label"].str.len()).explode("label")
-    odds = 4.0 ** votes.pivot_table("share", "item", "label", aggfunc="sum", fill_value=0)
-    certainty = (odds.max(axis=1) / odds.sum(axis=1)).groupby(tasks).min()
-    had = had.groupby(tasks).max()
+    tasks = _standing(table)
+    wanted = tasks["votes"].clip(lower=first_overlap(settings, full_overlap))
     if not settings.adaptive_overlap:
-        return had.clip(lower=full_overlap)
-    settled = (certainty >= settings.settled_at) & (had >= min(settings.min_votes, full_overlap))
-    more = np.maximum(had + 1, full_overlap).clip(upper=max(settings.max_votes, full_overlap))
-    return had.where(settled, np.maximum(had, more))
+        return wanted
+
+    extensible = tasks[(tasks["votes"] == wanted) & (wanted < settings.max_votes)]
+    tied = extensible.index[extensible["tied"]]
+    doubtful = extensible.loc[~extensible["tied"] & (extensible["certainty"] < settings.settled_at)]
+    spare = int((settings.vote_budget * full_overlap * len(tasks) - wanted.sum()) // _VOTES_TO_CLOSE)
+    funded = doubtful["certainty"].nsmallest(max(spare - len(tied), 0)).index
+    return wanted + wanted.index.isin(tied.union(funded))
+
+
+def _standing(table: CrowdTable) -> pd.DataFrame:
+    """By task: its votes, whether an item is tied, and how likely its least certain majority is right."""
+    ballots = index_votes(table)
+    posterior = find_consensus(ballots).posterior
+    items = pd.DataFrame(
+        {
+            "votes": ballots.totals,
+            "tied": ballots.tied,
+            "certainty": posterior[np.arange(len(posterior)), ballots.majority],
+        }
+    )
+    by_task = items.groupby(ballots.items["task" if ballots.of_spans else "item"], sort=False)
+    return by_task.agg({"votes": "max", "tied": "any", "certainty": "min"})

@@ -20,7 +20,15 @@ class OrderSettings(BaseModel):
     settled_at: float = Field(
         default=0.9, gt=0.5, lt=1, description="The probability at which a label counts as settled."
     )
-    min_votes: int = Field(default=2, ge=1, le=100, description="No task is settled with fewer votes.")
+    vote_budget: float = Field(
+        default=0.65,
+        gt=0,
+        le=100,
+        description="Doubtful labels get more votes until tasks average this share of the project's overlap.",
+    )
+    min_votes: int = Field(
+        default=2, ge=1, le=100, description="The votes that adaptive overlap first asks for."
+    )
     max_votes: int = Field(
         default=8, ge=1, le=100, description="The most votes that adaptive overlap asks for on one task."
     )
