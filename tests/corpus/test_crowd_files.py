@@ -136,6 +136,18 @@ def test_bad_files_name_the_file_line_and_cause(read, name, content, message):
         read(**{name: content})
 
 
+@pytest.mark.parametrize(
+    ("cell", "seconds"),
+    [("1,300.25", 1300.25), ("1.300,25", 1300.25), ("1\xa0300", 1300), ("1.300", 1.3), ("0,125", 0.125)],
+)
+def test_seconds_in_any_locale(read, cell, seconds):
+    assert list(read(votes=f"item;label;seconds\n7;x;{cell}\n").votes["seconds"]) == [seconds]
+
+
+def test_unicode_forms_of_a_label_are_one_label(read):
+    assert list(read(votes="item,label\n7,café\n8,cafe\u0301\n007,café\n").votes["label"]) == ["café"] * 3
+
+
 def test_the_longest_text_is_read(tmp_path):
     (tmp_path / "items.csv").write_text(f"item,text\n1,{'a' * MAX_TEXT_LENGTH}\n")
     assert len(read_items(tmp_path / "items.csv")["text"][0]) == MAX_TEXT_LENGTH

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -21,8 +22,8 @@ def name_key(name: str) -> str:
 
 
 def folded(text: str) -> str:
-    """Without letter case and stray spaces."""
-    return " ".join(text.casefold().split())
+    """Without letter case, stray spaces and Unicode's variant forms."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def usual_spellings(labels: Iterable[str], path: Path) -> dict[str, str]:

@@ -6,13 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from altlas.corpus._spelling import usual_spellings
+from altlas.corpus._spelling import folded, usual_spellings
 from altlas.corpus._tables import Table, read_table
 from altlas.corpus._text_files import check_length, warn_of_lines
 from altlas.corpus.records import LABEL_SEPARATOR, CrowdTable
 from altlas.errors import InputError
 
 _SPAN_COLUMNS = {"task", "start", "end"}
+# Thousands marks that cannot be decimal marks: 1,300.25 and 1.300,25 and 1 300.
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?!\.\d{3}$)([,.' ])\d{3}(?:\1\d{3})*(?:(?!\1)[,.]\d+)?")
 _NO_NUMBER = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 
 
@@ -100,14 +102,17 @@ def _labels(table: Table) -> list[str]:
 
 
 def _seconds(table: Table, row: int, cell: str) -> float:
-    if cell.casefold() in _NO_NUMBER:
+    number = folded(cell)
+    if number in _NO_NUMBER:
         return math.nan
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", number):
         raise table.error(
             row, f"the comma in `seconds` {cell!r} may mark thousands or decimals. Write 1234 or 1.234."
         )
+    if grouped := _GROUPED.fullmatch(number):
+        number = number.replace(grouped[1], "")
     try:
-        seconds = float(cell.replace(",", "."))
+        seconds = float(number.replace(",", "."))
     except ValueError:
         seconds = math.nan
     if not 0 <= seconds < math.inf:
