@@ -6,6 +6,7 @@ weights (as in SmoothQuant), and each token gets a scale of its own. Writing the
 so nothing is exported or stored.
 """
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -37,10 +38,10 @@ def supports(config: Any) -> bool:
 
 
 class Int8Trunk:
-    """Token ids of one window to their vectors."""
+    """Token ids of one window to their vectors halfway up and at the top: (2, tokens, width)."""
 
     def __init__(self, model: Any, probe: list[int], threads: int) -> None:
-        self._embeddings = model.embeddings
+        self._embeddings = copy.deepcopy(model.embeddings)  # A copy lets go of the mapped weights file.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # Others need the cores.
@@ -51,7 +52,7 @@ class Int8Trunk:
     def __call__(self, ids: list[int]) -> npt.NDArray[np.float32]:
         with torch.inference_mode():
             embedded = self._embeddings(input_ids=torch.tensor([ids])).numpy()
-        return np.asarray(self._session.run(None, {"embedded": embedded})[0][0])
+        return np.asarray(self._session.run(None, {"embedded": embedded})[0])
 
 
 def _linear_inputs(model: Any, ids: list[int]) -> dict[torch.nn.Module, torch.Tensor]:
@@ -76,8 +77,9 @@ class _Graph:
 
     @torch.no_grad()
     def encoder(self, model: Any) -> bytes:
-        hidden = "embedded"
+        states = ["embedded"]
         for layer in model.encoder.layer:
+            hidden = states[-1]
             own = layer.attention.self
             projected = self._linear(hidden, own.query, own.key, own.value)
             parts = [f"{projected}_{part}" for part in "qkv"]
@@ -86,12 +88,13 @@ class _Graph:
             attended = self._node("MultiHeadAttention", *parts, domain="com.microsoft", num_heads=heads)
             hidden = self._residual(attended, hidden, layer.attention.output)
             inner = self._node("Gelu", self._linear(hidden, layer.intermediate.dense))
-            hidden = self._residual(inner, hidden, layer.output)
-        shape = [1, "tokens", model.config.hidden_size]
-        ends = [
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)] for name in ("embedded", hidden)
-        ]
-        graph = helper.make_graph(self._nodes, "trunk", ends[0], ends[1], self._constants)
+            states.append(self._residual(inner, hidden, layer.output))
+        both = self._node("Concat", states[(len(states) - 1) // 2], states[-1], axis=0)
+        given, made = (
+            helper.make_tensor_value_info(name, TensorProto.FLOAT, [rows, "tokens", model.config.hidden_size])
+            for name, rows in (("embedded", 1), (both, 2))
+        )
+        graph = helper.make_graph(self._nodes, "trunk", [given], [made], self._constants)
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=10).SerializeToString())
 

@@ -39,6 +39,8 @@ class Encoded:
     """(tokens, 2): start and end in code points."""
     vectors: npt.NDArray[np.float16]
     """(tokens, width)"""
+    midway: npt.NDArray[np.float16]
+    """(tokens, width): the vectors after half of the layers that run."""
     frame: npt.NDArray[np.float16]
     """(special tokens, width): what the later layers of the encoder would attend to beside the text."""
 
@@ -87,7 +89,7 @@ class Encoder:
         Without `keep`, only pooled vectors are cached. A full cache drops `labelled` texts last.
         """
         worth = Worth.LABELLED_TOKENS if labelled else Worth.TOKENS
-        for arrays in self._stream(texts, "tokens", worth, keep):
+        for arrays in self._stream(texts, "token", worth, keep):
             yield Encoded(**arrays)
 
     def pooled(self, texts: Iterable[str]) -> npt.NDArray[np.float32]:
@@ -104,7 +106,7 @@ class Encoder:
                 self._key("pooled", text): (Worth.POOLED, new["pooled"]) for text, new in fresh.items()
             }
             if keep:
-                entries |= {self._key("tokens", text): (worth, new["tokens"]) for text, new in fresh.items()}
+                entries |= {self._key("token", text): (worth, new["token"]) for text, new in fresh.items()}
             self._cache.put(entries)
             yield from (found[text] or fresh[text][kind] for text in group)
             done += len(group)
@@ -126,18 +128,18 @@ class Encoder:
         # The tokenizer refuses a lone surrogate; "?" takes its place, so that offsets hold.
         tokens = self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False)
         ids, first = tokens.ids, len(self._opening)
-        vectors = np.empty((len(ids), self.width), np.float16)
+        midway, vectors = both = np.empty((2, len(ids), self.width), np.float16)
         frame = np.zeros((first + len(self._closing), self.width), np.float16)
         for read, kept in windows(len(ids), self._window):
             states = self._trunk([*self._opening, *ids[read], *self._closing]).clip(-6e4, 6e4)
-            vectors[read][kept] = states[first:][kept]
-            frame[:] = np.concatenate([states[:first], states[len(states) - len(self._closing) :]])
+            both[:, read][:, kept] = states[:, first:][:, kept]
+            frame[:] = np.delete(states[1], slice(first, first + len(ids[read])), axis=0)
         pooled = np.zeros((2, self.width), np.float16)
         if ids:
             pooled[:] = [part.mean(0, dtype=np.float32) for part in (vectors, vectors[:_OPENING_TOKENS])]
         offsets = np.array(tokens.offsets, np.int32).reshape(-1, 2)
         return {
-            "tokens": {"offsets": offsets, "vectors": vectors, "frame": frame},
+            "token": {"offsets": offsets, "vectors": vectors, "midway": midway, "frame": frame},
             "pooled": {"pooled": pooled},
         }
 
@@ -148,8 +150,10 @@ def _torch_trunk(model: torch.nn.Module) -> Callable[[list[int]], npt.NDArray[np
 
     def run(ids: list[int]) -> npt.NDArray[np.float32]:
         with torch.inference_mode():
-            states = model(input_ids=torch.tensor([ids], device=device)).last_hidden_state
-        return np.asarray(states[0].cpu().numpy())
+            states = model(
+                input_ids=torch.tensor([ids], device=device), output_hidden_states=True
+            ).hidden_states
+        return np.asarray(torch.cat([states[(len(states) - 1) // 2], states[-1]]).cpu().numpy())
 
     return run
 

@@ -19,5 +19,5 @@ class EncoderSettings(BaseModel):
     )
     threads: int = Field(default=0, ge=0, le=256, description="CPU threads; 0 takes torch's number.")
     cache_gigabytes: float = Field(
-        default=4.0, ge=0, le=10_000, description="The cap on cached vectors; 0 turns the cache off."
+        default=6.0, ge=0, le=10_000, description="The cap on cached vectors; 0 turns the cache off."
     )
