@@ -1,1 +1,1 @@
-"""The Label Studio backend and the command line."""
+"""The Label Studio backend. Its public surface is the `altlas` command and the routes, not these modules."""

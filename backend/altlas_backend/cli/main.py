@@ -1,12 +1,12 @@
 """The entry point. Commands import their heavy libraries when they run, so that `--help` is quick."""
 
-import logging
 import sys
 
 import typer
 
 from altlas.errors import InputError
-from altlas_backend.cli import maps, spans
+from altlas_backend.cli import curation, maps, projects, servers, spans
+from altlas_backend.logs import start_logging
 
 app = typer.Typer(
     help="AltLex pre-labels, task order and review queues for Label Studio.",
@@ -14,14 +14,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # Pretty tracebacks can print local variables, tokens among them.
 )
+app.add_typer(servers.commands)
+app.add_typer(projects.commands)
+app.add_typer(curation.commands)
 app.add_typer(spans.commands)
 app.add_typer(maps.commands)
 
 
 def main() -> None:
-    logging.basicConfig(format="%(message)s", stream=sys.stderr)
-    for package in ("altlas", "altlas_backend"):
-        logging.getLogger(package).setLevel(logging.INFO)
+    start_logging()
     try:
         app()
     except (InputError, OSError) as error:

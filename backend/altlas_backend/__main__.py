@@ -1,0 +1,3 @@
+from altlas_backend.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Review projects, curators' verdicts and their effects."""

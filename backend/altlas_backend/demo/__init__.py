@@ -1,0 +1,1 @@
+"""`altlas demo`: a local Label Studio with sample projects."""

@@ -1,0 +1,1 @@
+"""What altlas knows of Label Studio: its API, labelling configs and results."""

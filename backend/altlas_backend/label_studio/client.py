@@ -1,0 +1,197 @@
+"""Label Studio's REST API, with errors that say what to do."""
+
+import json
+import re
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import httpx
+
+from altlas.errors import InputError
+from altlas_backend.settings import Settings
+
+Json = dict[str, Any]
+
+LOOPBACK = {"localhost", "127.0.0.1", "::1"}
+_IMPORT_BATCH = 500
+_READ_BATCH = 200  # The ids travel in the address, which proxies limit to a few kilobytes.
+_LIST_BATCH = 5000
+_ACCESS_SECONDS = 240  # An access token lasts 300.
+
+
+class LabelStudioError(InputError):
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class LabelStudio:
+    def __init__(self, url: str, token: str) -> None:
+        self.url, self._token = url.strip().rstrip("/"), token.strip()
+        check_address(self.url, "LABEL_STUDIO_URL", "http://localhost:8080")
+        if not re.fullmatch(r"[\w.=-]+", self._token, re.ASCII):
+            raise InputError(
+                "Set LABEL_STUDIO_API_KEY to a token, and nothing else. "
+                "Label Studio shows yours under Account & Settings."
+            )
+        self._http = httpx.Client(base_url=self.url, timeout=httpx.Timeout(600, connect=5))
+        self._access, self._access_until = "", 0.0
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> "LabelStudio":
+        return cls(settings.label_studio_url, settings.label_studio_api_key.get_secret_value())
+
+    def get(self, path: str, **params: Any) -> Any:
+        return self._request("GET", path, params=params)
+
+    def post(self, path: str, body: object, **params: Any) -> Any:
+        return self._request("POST", path, json=body, params=params)
+
+    def patch(self, path: str, body: object) -> Any:
+        return self._request("PATCH", path, json=body)
+
+    def delete(self, path: str, body: object = None) -> None:
+        self._request("DELETE", path, json=body)
+
+    def find_project(self, project: int) -> Json | None:
+        try:
+            found: Json = self.get(f"/api/projects/{project}/")
+        except LabelStudioError as error:
+            if error.status != 404:
+                raise
+            return None
+        return found
+
+    def project(self, project: int) -> Json:
+        if found := self.find_project(project):
+            return found
+        raise InputError(
+            f"Label Studio at {self.url} has no project {project}. "
+            "A project's number stands in its address, after /projects/."
+        )
+
+    def list_tasks(self, project: int, *fields: str) -> dict[int, Json]:
+        """A few fields of every task, by id."""
+        for _attempt in range(3):
+            tasks: dict[int, Json] = {}
+            totals = set()
+            for page in self._pages(project, _LIST_BATCH, include=",".join(("id", *fields))):
+                tasks.update((task["id"], task) for task in page["tasks"])
+                totals.add(page["total"])
+            # A deletion between two pages shifts the later ones, and a task would seem to be gone.
+            if totals == {len(tasks)}:
+                return tasks
+        raise LabelStudioError(
+            f"Tasks of project {project} are being added or deleted. Try again afterwards."
+        )
+
+    def whole_tasks(self, project: int, ids: Sequence[int]) -> Iterator[Json]:
+        """Tasks with annotations and predictions. Unlike an export, this leaves no file on the server."""
+        for batch in batches(ids, _READ_BATCH):
+            query = json.dumps({"selectedItems": {"all": False, "included": batch}}, separators=(",", ":"))
+            for page in self._pages(project, _READ_BATCH, fields="all", query=query):
+                yield from page["tasks"]
+
+    def import_tasks(self, project: int, tasks: Sequence[Json]) -> list[int]:
+        ids = []
+        for batch in batches(tasks, _IMPORT_BATCH):
+            ids += self.post(f"/api/projects/{project}/import", batch, return_task_ids="true")["task_ids"]
+        return ids
+
+    def import_predictions(self, project: int, predictions: Sequence[Json]) -> None:
+        for batch in batches(predictions, _IMPORT_BATCH):
+            created = self.post(f"/api/projects/{project}/import/predictions", batch)["created"]
+            if created != len(batch):
+                raise LabelStudioError(
+                    f"Label Studio kept only {created} of {len(batch)} predictions for project {project}. "
+                    "Its labelling config has changed or does not accept them: see Label Studio's log."
+                )
+
+    def _pages(self, project: int, size: int, **params: Any) -> Iterator[Json]:
+        seen = number = 0
+        while True:
+            number += 1
+            page = self.get(
+                "/api/tasks/", project=project, page=number, page_size=size, resolve_uri="false", **params
+            )
+            yield page
+            seen += len(page["tasks"])
+            if seen >= page["total"] or not page["tasks"]:
+                return
+
+    def _request(self, method: str, path: str, **options: Any) -> Any:
+        return self._send(method, path, headers={"Authorization": self._authorization()}, **options)
+
+    def _authorization(self) -> str:
+        if self._token.count(".") != 2:
+            return f"Token {self._token}"
+        # A personal token is a JWT that only buys short-lived access tokens.
+        if time.time() >= self._access_until:
+            self._access = self._send("POST", "/api/token/refresh/", json={"refresh": self._token})["access"]
+            self._access_until = time.time() + _ACCESS_SECONDS
+        return f"Bearer {self._access}"
+
+    def _send(self, method: str, path: str, **options: Any) -> Any:
+        try:
+            response = self._http.request(method, path, **options)
+        except httpx.TransportError as error:
+            raise LabelStudioError(
+                f"Cannot reach Label Studio at {self.url} ({str(error) or type(error).__name__}). "
+                f"Start it, or correct LABEL_STUDIO_URL.{container_hint(self.url)}"
+            ) from None
+        if response.status_code == 401:
+            self._access_until = 0.0
+            raise LabelStudioError(
+                f"Label Studio at {self.url} refused the token. "
+                "Set LABEL_STUDIO_API_KEY to a personal access "
+                "token from Account & Settings; "
+                "a legacy token works only where the organization allows them.",
+                401,
+            )
+        if response.status_code == 204:
+            return None
+        if response.is_server_error and "json" not in response.headers.get("content-type", ""):
+            raise LabelStudioError(
+                f"Label Studio at {self.url} is failing ({response.status_code}). See its log.",
+                response.status_code,
+            )
+        try:
+            answer = response.json()
+        except ValueError:
+            raise LabelStudioError(
+                f"{self.url} answered {path} with {response.status_code} and no JSON. "
+                "Set LABEL_STUDIO_URL to the address of Label Studio itself, such as http://localhost:8080."
+            ) from None
+        if not response.is_success:
+            detail = (
+                answer.get("validation_errors") or answer.get("detail") if isinstance(answer, dict) else None
+            )
+            raise LabelStudioError(
+                f"Label Studio answered {method} {path} with {response.status_code}: "
+                f"{str(detail or answer)[:500]}",
+                response.status_code,
+            )
+        return answer
+
+
+def container_hint(url: str) -> str:
+    if httpx.URL(url).host not in LOOPBACK:
+        return ""
+    return (
+        " Inside a container, localhost is the container itself: "
+        "use the other side's service name, or host.docker.internal."
+    )
+
+
+def check_address(url: str, name: str, example: str) -> None:
+    try:
+        parsed = httpx.URL(url)
+    except httpx.InvalidURL:
+        parsed = httpx.URL()
+    if parsed.scheme not in ("http", "https") or not parsed.host or parsed.userinfo:
+        raise InputError(f"Set {name} to an address such as {example}, with no user or password in it.")
+
+
+def batches(values: Sequence[Any], size: int) -> Iterator[Sequence[Any]]:
+    return (values[start : start + size] for start in range(0, len(values), size))

@@ -1,0 +1,126 @@
+"""All that altlas keeps of one project: a folder with an SQLite file and a folder for each version."""
+
+import json
+import re
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from altlas.errors import InputError
+from altlas_backend.label_studio.client import Json
+
+FORMAT = 1
+PROJECT_KEY = re.compile(r"\d{1,12}(\.\d{1,12})?", re.ASCII)
+
+_CLAIM_SECONDS = 600
+_SCHEMA = f"""
+PRAGMA journal_mode = WAL;
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS records (
+    shelf TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (shelf, key)
+);
+CREATE TABLE IF NOT EXISTS claims (
+    version INTEGER NOT NULL, task INTEGER NOT NULL, at REAL NOT NULL, PRIMARY KEY (version, task)
+);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+def project_key(project: Json) -> str:
+    """The id and creation time, as `/setup` gives them: a new Label Studio reuses ids, but not both."""
+    return f"{int(project['id'])}.{int(datetime.fromisoformat(project['created_at']).timestamp())}"
+
+
+class Store:
+    """JSON records on named shelves. `state` is the shelf of single values."""
+
+    def __init__(self, home: Path, key: str) -> None:
+        self.key = key
+        self.project = int(key.partition(".")[0])
+        self.folder = home / "projects" / key
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.lock = FileLock(self.folder / "round.lock")
+        with self._connection() as db:
+            found = db.execute("PRAGMA user_version").fetchone()[0]
+            if found > FORMAT:
+                raise InputError(
+                    f"{self.folder} has format {found}, and this altlas reads up to {FORMAT}. Upgrade altlas."
+                )
+            if not found:
+                # Two connections that turn WAL on at once do not wait for each other.
+                with FileLock(self.folder / "schema.lock"):
+                    db.executescript(_SCHEMA)
+
+    @staticmethod
+    def keys(home: Path) -> list[str]:
+        found = (path.parent.name for path in home.glob("projects/*/state.sqlite"))
+        return sorted(filter(PROJECT_KEY.fullmatch, found), key=float)
+
+    def get(self, key: str, default: Any = None, *, shelf: str = "state") -> Any:
+        with self._connection() as db:
+            row = db.execute("SELECT value FROM records WHERE shelf = ? AND key = ?", (shelf, key)).fetchone()
+        return json.loads(row[0]) if row else default
+
+    def set(self, **values: object) -> None:
+        self.write({"state": values})
+
+    def shelf(self, name: str, field: str = "") -> dict[str, Any]:
+        """A shelf's records, or just one field of each."""
+        column = "json_quote(json_extract(value, :path))" if field else "value"
+        with self._connection() as db:
+            rows = db.execute(
+                f"SELECT key, {column} FROM records WHERE shelf = :name", {"name": name, "path": f"$.{field}"}
+            )
+            return {key: json.loads(value) for key, value in rows}
+
+    def write(self, shelves: Mapping[str, Mapping[str, object]]) -> None:
+        """Changes records on any shelves, all or none. A value of None deletes its record."""
+        rows = [(shelf, key, value) for shelf, records in shelves.items() for key, value in records.items()]
+        with self._connection() as db:
+            db.executemany(
+                "REPLACE INTO records VALUES (?, ?, ?)",
+                ((shelf, key, json.dumps(value)) for shelf, key, value in rows if value is not None),
+            )
+            db.executemany(
+                "DELETE FROM records WHERE shelf = ? AND key = ?",
+                ((shelf, key) for shelf, key, value in rows if value is None),
+            )
+
+    def claim(self, version: int, tasks: Iterable[int], since: float = 0) -> list[int]:
+        """Those of the tasks that nobody has claimed since then, now claimed.
+
+        Label Studio keeps a version twice if it is sent twice, and takes minutes to store a long answer.
+        So whoever is about to send a prediction claims its task first.
+        """
+        now = time.time()
+        with self._connection() as db:
+            db.execute("DELETE FROM claims WHERE at < ?", (now - _CLAIM_SECONDS,))
+            upsert = (
+                "INSERT INTO claims VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET at = excluded.at WHERE at < ?"
+            )
+            return [task for task in tasks if db.execute(upsert, (version, task, now, since)).rowcount]
+
+    def claimed(self, version: int) -> frozenset[int]:
+        with self._connection() as db:
+            query = "SELECT task FROM claims WHERE version = ? AND at >= ?"
+            return frozenset(task for (task,) in db.execute(query, (version, time.time() - _CLAIM_SECONDS)))
+
+    def release(self, version: int, tasks: Iterable[int]) -> None:
+        with self._connection() as db:
+            db.executemany("DELETE FROM claims WHERE version = ? AND task = ?", ((version, t) for t in tasks))
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        path = self.folder / "state.sqlite"
+        try:
+            with closing(sqlite3.connect(path, timeout=30)) as db, db:
+                yield db
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"Cannot use {path}: {error}. Check the disk, or restore a backup.") from error

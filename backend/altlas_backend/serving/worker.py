@@ -1,0 +1,152 @@
+"""The one process that trains. A webhook only wakes it: Label Studio and the store say what to do."""
+
+import logging
+import math
+import os
+import sys
+import threading
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+
+from filelock import FileLock
+
+from altlas.encoding.encoder import Encoder
+from altlas.errors import InputError
+from altlas_backend.curation.curate import curate
+from altlas_backend.label_studio.client import LabelStudio
+from altlas_backend.logs import start_logging
+from altlas_backend.project.handle import Project
+from altlas_backend.project.mirror import refresh_mirror
+from altlas_backend.project.pool import unscored
+from altlas_backend.project.rounds import improve_when_idle, publish, recording_errors, run_round
+from altlas_backend.project.store import Store, project_key
+from altlas_backend.project.versions import current_version
+from altlas_backend.project.wiring import point_at_current
+from altlas_backend.serving import signals
+from altlas_backend.serving.schedule import seconds_until_round
+from altlas_backend.settings import Settings, load_settings
+
+_TICK_SECONDS = 0.5
+_SCORING_SECONDS = 60  # Then other projects, and this one's next round, get their turn.
+_FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 10, 900
+
+_log = logging.getLogger("altlas_backend.worker")
+
+
+@dataclass
+class _Turn:
+    """What the worker remembers of a project between visits. None of it needs to outlive the process."""
+
+    due: float = 0
+    not_before: float = 0
+    curated: float = -math.inf
+    failures: int = 0
+
+
+class Worker:
+    def __init__(self, settings: Settings, studio: LabelStudio, encoder: Encoder) -> None:
+        self._settings, self._studio, self._encoder = settings, studio, encoder
+        self._turns: dict[str, _Turn] = defaultdict(_Turn)
+
+    def tick(self) -> None:
+        home = self._settings.home
+        taken = signals.take(home)
+        woken = {project for project, _ in taken}
+        stores = []
+        for key in Store.keys(home):
+            try:
+                store, turn = Store(home, key), self._turns[key]
+                if (store.project, "train") in taken:
+                    store.set(requested=True)
+                    turn.not_before = 0
+                if woken and woken & {review["project"] for review in store.shelf("reviews").values()}:
+                    turn.due, turn.curated = 0, -math.inf
+            except InputError as error:
+                if key not in self._turns:
+                    _log.error("%s", error)
+                    self._turns[key] = _Turn()
+                continue
+            if store.project in woken:
+                turn.due = 0
+            stores.append(store)
+        for store in stores:
+            turn = self._turns[store.key]
+            if time.time() >= max(turn.due, turn.not_before):
+                self._visit(store, turn)
+
+    def _visit(self, store: Store, turn: _Turn) -> None:
+        try:
+            with store.lock, recording_errors(store, clear=turn.failures > 0):
+                turn.due = time.time() + self._settings.rounds.poll_seconds
+                if project := self._connected(store):
+                    self._tend(project, turn)
+            turn.failures = 0
+        except Exception as error:
+            wait = min(_FIRST_RETRY_SECONDS * 2**turn.failures, _LAST_RETRY_SECONDS)
+            turn.due, turn.not_before, turn.failures = 0, time.time() + wait, turn.failures + 1
+            known = isinstance(error, InputError | OSError)
+            _log.error("Project %d: %s (next try in %d s)", store.project, error, wait, exc_info=not known)
+
+    def _connected(self, store: Store) -> Project | None:
+        """None for a project that was deleted, or that does not use this backend."""
+        info = self._studio.find_project(store.project)
+        if info is None or project_key(info) != store.key:
+            return None
+        project = Project.of(info, self._studio, store)
+        return project if project.backend else None
+
+    def _tend(self, project: Project, turn: _Turn) -> None:
+        store, rounds, started = project.store, project.settings.rounds, time.time()
+        open_tasks = refresh_mirror(project.studio, store)
+        # A busy crowd wakes the worker all the time, and reading must not load Label Studio much.
+        turn.not_before = time.time() + max(1, min(4 * (time.time() - started), 60))
+        turn.due = time.time() + rounds.poll_seconds
+
+        if seconds_until_round(store, rounds, time.time()) == 0:
+            run_round(project, self._encoder, _SCORING_SECONDS)
+            turn.due, turn.curated = 0, time.time()
+            return
+        polled = time.time() - turn.curated >= rounds.poll_seconds
+        if polled or project.settings.order.adaptive_overlap:
+            curate(project)
+            turn.curated = time.time()
+        version = current_version(store)
+        if polled or unscored(store, version, open_tasks):
+            if not publish(project, version, self._encoder, _SCORING_SECONDS):
+                turn.due = 0
+        else:
+            point_at_current(project)
+
+        if (wait := seconds_until_round(store, rounds, time.time())) is not None:
+            turn.due = min(turn.due, time.time() + wait)
+        elif (
+            turn.due
+            and rounds.self_train
+            and project.config.spans
+            and store.get("self_trained") != store.get("digest")
+        ):
+            idle_at = store.get("last_round")["at"] + rounds.idle_seconds
+            turn.due = min(turn.due, idle_at)
+            if time.time() >= idle_at:
+                home = self._settings.home
+                improve_when_idle(project, self._encoder, lambda: signals.any_waiting(home), _SCORING_SECONDS)
+
+
+def _end_with_server() -> None:
+    # The pipe closes however the server ends. Every step of a round is safe to cut short.
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+def main() -> None:
+    start_logging(timed=True)
+    threading.Thread(target=_end_with_server, daemon=True).start()
+    settings = load_settings()
+    with FileLock(settings.home / "worker.lock"):
+        worker = Worker(
+            settings, LabelStudio.from_settings(settings), Encoder(settings.encoder, settings.cache)
+        )
+        while True:
+            worker.tick()
+            time.sleep(_TICK_SECONDS)

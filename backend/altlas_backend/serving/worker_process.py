@@ -1,0 +1,34 @@
+"""Starts the worker at low priority, and again whenever it dies."""
+
+import logging
+import os
+import subprocess
+import sys
+import threading
+import time
+
+_RESTART_SECONDS = 5
+
+_log = logging.getLogger(__name__)
+
+
+def keep_worker_running() -> None:
+    threading.Thread(target=_supervise, daemon=True).start()
+
+
+def _supervise() -> None:
+    # Threads that spin while they wait would take the cores from the server.
+    environment = {"OMP_WAIT_POLICY": "PASSIVE"} | dict(os.environ)
+    while True:
+        command = [sys.executable, "-P", "-m", __name__]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, process_group=0) as worker:
+            _log.error("The worker ended with status %d, and is restarted.", worker.wait())
+        time.sleep(_RESTART_SECONDS)
+
+
+if __name__ == "__main__":
+    # Before the imports, since threads keep the priority that they were started with.
+    os.nice(10)
+    from altlas_backend.serving.worker import main
+
+    main()
