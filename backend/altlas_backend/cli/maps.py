@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from altlas.cartography.settings import MapSettings
+from altlas.errors import InputError
 from altlas_backend.settings import load_settings
 
 commands = typer.Typer()
@@ -44,6 +45,9 @@ def map_items(
     maps = MapSettings.model_validate(
         settings.maps.model_dump() | {name: value for name, value in given.items() if value is not None}
     )
+    if hierarchy and maps.level is None:
+        raise InputError("--hierarchy needs --level, to say at which of its levels to map.")
+    _spare(out, items, votes)
     table = read_crowd(items, votes)
     senses = Hierarchy.from_file(hierarchy) if hierarchy else None
     out.mkdir(parents=True, exist_ok=True)  # So that a bad folder fails before the long work.
@@ -56,3 +60,10 @@ def map_items(
         analyse(table, Encoder(settings.encoder, settings.cache), maps, senses), out, previous=previous
     )
     print(out / "report.html")
+
+
+def _spare(out: Path, *inputs: Path) -> None:
+    """The outputs have the names that the inputs usually have."""
+    for written in (out / f"{name}.csv" for name in ("items", "votes", "workers", "cues")):
+        if written.exists() and any(written.samefile(given) for given in inputs):
+            raise InputError(f"The output would overwrite the input {written}. Give --out another folder.")

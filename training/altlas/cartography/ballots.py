@@ -38,7 +38,7 @@ class Ballots:
 
     @property
     def of_spans(self) -> bool:
-        return {"task", "start", "end"} <= set(self.items.columns)
+        return are_spans(self.items)
 
     @cached_property
     def named(self) -> np.ndarray:
@@ -85,6 +85,10 @@ class Ballots:
         return np.asarray(np.lexsort((shuffled, self.majority)).argsort() % count)
 
 
+def are_spans(items: pd.DataFrame) -> bool:
+    return {"task", "start", "end"} <= set(items.columns)
+
+
 def cross_sum(
     rows: np.ndarray, columns: np.ndarray, weight: np.ndarray, shape: tuple[int, int]
 ) -> np.ndarray:
@@ -117,6 +121,8 @@ def index_votes(
     verdicts = [(item, label) for item, labels in (gold or {}).items() if item in voted for label in labels]
 
     hierarchy = hierarchy or Hierarchy.pdtb()
+    if level and level > hierarchy.depth:
+        raise InputError(f"There is no level {level}: the hierarchy has {hierarchy.depth} levels.")
     written = {label for _, label in (*entries, *verdicts)}
     name = {label: hierarchy.at_level(label, level) if level else label for label in written}
     unknown = sorted(label for label in written - {NO_SPAN} if level and hierarchy.path(label) is None)

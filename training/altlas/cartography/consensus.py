@@ -21,7 +21,8 @@ _CROWD_WORKERS = 5.0  # The weight, in workers, of the assumed crowd in the obse
 _HABIT_VOTES = 8.0  # The weight of the crowd's labels in a worker's habits.
 _CONFUSION_VOTES = 30.0  # The weight of "no confusion" in each label's confusions.
 _MAX_CONFUSION = 0.3  # Past this, a class would drift away from the label that names it.
-_VOTE_CORRELATION = 0.05  # Workers share misreadings, so each further vote says a little less.
+_MAX_DOUBT = 0.9  # The weight of plain vote shares when confusion is at its most.
+_VOTE_CORRELATION = 0.1  # Workers share misreadings, so each further vote says a little less.
 _READING_VOTES = 3.0  # The weight of the usual confusions against the readings seen on the item.
 
 
@@ -31,6 +32,8 @@ class Consensus:
     """By item and label."""
     text_prior: np.ndarray
     """By item and label: the belief before the item's votes."""
+    without_vote: np.ndarray
+    """By entry and label: the belief about its item from all but that entry."""
     vote_error: np.ndarray
     """By entry: the probability that it is neither the item's label nor a careful reading."""
     reliability: np.ndarray
@@ -57,10 +60,16 @@ def find_consensus(ballots: Ballots, evidence: Sequence[np.ndarray] = ()) -> Con
         without_vote = softmax(log_posterior[item] - say[:, None] * log_likelihood, axis=1)
         crowd.update(without_vote)
 
-    posterior = softmax(log_posterior, axis=1)
-    # A reading is plausible as far as the crowd often takes it, and careful workers took it here.
     careful = weight * crowd.reliable
     readings = ballots.tally(careful)
+    # Where careful workers often part ways, one true label is a poor model and far too sure of itself.
+    # So as labels overlap, the belief moves towards the plain shares of the item's careful votes.
+    overlap = 1 - crowd.confusion.diagonal() @ softmax(log_posterior, axis=1).mean(axis=0)
+    log_shares = np.log(readings + np.exp(log_prior) + 1e-300)
+    doubt = _MAX_DOUBT * overlap / _MAX_CONFUSION
+    posterior = softmax((1 - doubt) * log_posterior + doubt * log_shares, axis=1)
+
+    # A reading is plausible as far as the crowd often takes it, and careful workers took it here.
     usual = (without_vote * crowd.confusion.T[label]).sum(axis=1)
     plausible = (readings[item, label] - careful + _READING_VOTES * usual) / (
         readings.sum(axis=1)[item] - careful + _READING_VOTES
@@ -70,6 +79,7 @@ def find_consensus(ballots: Ballots, evidence: Sequence[np.ndarray] = ()) -> Con
     return Consensus(
         posterior=posterior,
         text_prior=np.broadcast_to(np.exp(log_prior), posterior.shape),
+        without_vote=without_vote,
         vote_error=np.where(has_gold[item], ~ballots.gold[item, label], vote_error),
         reliability=crowd.reliability(),
     )
@@ -83,15 +93,15 @@ def _summing(group: np.ndarray, weight: np.ndarray, groups: int) -> sparse.csr_m
 class _Crowd:
     """How the workers vote. `reliable` and `habit` are by entry, each estimated without that entry.
 
-    It learns only from `checked` entries: with no second vote and no gold, nothing tells a careless
-    vote from a surprising item.
+    An entry is `checked` if its item has another vote or gold. One that is not can still show, beside the
+    text, that a known worker is less careful than others. It cannot show which labels overlap.
     """
 
     def __init__(self, ballots: Ballots, checked: np.ndarray) -> None:
         self._worker, self._label = ballots.worker, ballots.label
-        self._weight = ballots.weight * checked
+        self._weight = ballots.weight * (checked | ballots.named)
         self._by_worker = _summing(ballots.worker, self._weight, len(ballots.workers))
-        self._by_label = _summing(ballots.label, self._weight, len(ballots.labels))
+        self._by_label = _summing(ballots.label, ballots.weight * checked, len(ballots.labels))
         self._population = _ASSUMED_CROWD
         self._beliefs = np.tile(_ASSUMED_CROWD, (len(ballots.workers), 1))
         self.shares = (ballots.label_votes + 1) / (ballots.label_votes + 1).sum()

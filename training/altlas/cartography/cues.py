@@ -9,7 +9,7 @@ from scipy import sparse, stats
 from sklearn.linear_model import LogisticRegression
 
 from altlas.cartography.ballots import Ballots
-from altlas.cartography.wording import Ngrams
+from altlas.cartography.wording import Ngrams, in_words
 
 FOLDS = 5
 MIN_EXAMPLES = 5
@@ -20,7 +20,7 @@ CUE_COLUMNS = ["cue", "label", "weight", "folds", "items", "with_label", "share"
 
 _TOP_FEATURES = 10
 _CANDIDATES = 20
-_FALSE_DISCOVERIES = 0.05
+_FALSE_DISCOVERIES = 0.01
 _MIN_NPMI = 0.15
 _DECIDING_SHARE = 0.8
 
@@ -34,7 +34,7 @@ class CueAudit:
     cue_label: np.ndarray
     """The label number of each row of `cues`."""
     item_cue: np.ndarray
-    """Each item's most telling cue for its own label, as a row of `cues`; -1 if it has none."""
+    """Each item's strongest cue for its own label, as a row of `cues`; -1 if it has none."""
     probes: list[dict[str, Any]]
 
 
@@ -105,16 +105,19 @@ def audit_cues(ballots: Ballots, ngrams: Ngrams, seed: int) -> CueAudit:
                 found.append(_select_cues(ballots, ngrams, label, probe))
     if not found:
         found.append(pd.DataFrame(columns=[*CUE_COLUMNS, "column", "number"]))
-    cues = pd.concat(found).sort_values("weight", ascending=False, kind="stable", ignore_index=True)
+    # Of two n-grams that always come together, the longer says more.
+    cues = pd.concat(found).sort_values("cue", key=lambda cues: -cues.str.len(), kind="stable")
+    cues = cues.sort_values("weight", ascending=False, kind="stable", ignore_index=True)
     present = ngrams.present[:, cues["column"].to_numpy(dtype=int)]
     cue_label = cues["number"].to_numpy(dtype=int)
 
     item_cue = np.full(len(ballots.items), -1)
     by_cue = present.tocsc()
-    for cue in np.argsort(cues["share"].to_numpy(), kind="stable"):
+    for cue in reversed(cues.index):
         items = by_cue[:, cue].indices
         item_cue[items[ballots.majority[items] == cue_label[cue]]] = cue
-    return CueAudit(cues[CUE_COLUMNS], present, cue_label, item_cue, probes)
+    wording = [in_words(cue, ballots.of_spans) for cue in cues["cue"]]
+    return CueAudit(cues[CUE_COLUMNS].assign(wording=wording), present, cue_label, item_cue, probes)
 
 
 def _describe(probe: Probe, ngrams: Ngrams, yes: np.ndarray, no: np.ndarray) -> dict[str, Any]:

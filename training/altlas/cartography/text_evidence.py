@@ -20,7 +20,7 @@ def text_evidence(
     ballots: Ballots, targets: np.ndarray, features: np.ndarray, ngrams: Ngrams, seed: int
 ) -> list[np.ndarray]:
     """A matrix of scores, by item and label, for each view of the texts. `targets` are soft labels."""
-    if len(targets) < MIN_ITEMS:
+    if len(targets) < MIN_ITEMS or len(ballots.labels) < 2:
         return []
     targets = targets - targets.mean(axis=0)
     folds = ballots.folds(_FOLDS, seed)

@@ -47,6 +47,20 @@ def cue_candidates(ballots: Ballots) -> Ngrams:
     )
 
 
+def in_words(cue: str, of_spans: bool) -> str:
+    """What it means for an item to have a cue."""
+    first, _, second = cue.partition(" ")
+    if of_spans:
+        return f"the phrase is “{cue}”"
+    if cue == BOUNDARY:
+        return "the item has a second text"
+    if first == BOUNDARY:
+        return f"the second text starts with “{second}”"
+    if second == BOUNDARY:
+        return f"the first text ends with “{first}”"
+    return f"the text has “{cue}”"
+
+
 def span_ngrams(items: pd.DataFrame) -> Ngrams:
     """The unigrams and bigrams inside each span, with its edges."""
     return _count(_unigrams_and_bigrams([BOUNDARY, *words(phrase), BOUNDARY]) for phrase in phrases(items))

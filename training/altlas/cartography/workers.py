@@ -28,25 +28,24 @@ def describe_workers(ballots: Ballots, consensus: Consensus, audit: CueAudit) ->
         totals = np.bincount(worker, weight * among)
         return np.asarray(np.bincount(worker, weight * among * values) / np.where(totals > 0, totals, np.nan))
 
-    agreeing = others[np.arange(len(item)), label]
-    crowd = np.average(agreeing, weights=weight * shared) if shared.any() else np.nan
-    by_worker = pd.Series(worker).groupby(worker).indices
-    patterns = [
-        _pattern(label[rows], weight[rows], others[rows], crowd)
-        for rows in (entries[shared[entries]] for entries in by_worker.values())
-    ]
+    entries = np.arange(len(item))
+    # Patterns go by the weighed belief, or whoever shared items with a guesser would look like one.
+    belief = consensus.without_vote
+    crowd = np.average(belief[entries, label], weights=weight * shared) if shared.any() else np.nan
+    shared_rows = [rows[shared[rows]] for rows in pd.Series(worker).groupby(worker).indices.values()]
+    biases = [_bias(label[rows], weight[rows], others[rows]) for rows in shared_rows]
     cued = np.zeros(ballots.counts.shape, dtype=bool)
     cue_items, cues = audit.present.nonzero()
     cued[cue_items, audit.cue_label[cues]] = True
     has_cue, has_gold = cued.any(axis=1)[item], ballots.gold.any(axis=1)[item]
-    judged = np.where(np.bincount(worker, shared | has_gold) > 0, 1, np.nan)
+    judged = np.where((np.bincount(worker, shared | has_gold) > 0) & (len(ballots.labels) > 1), 1, np.nan)
     seconds = ballots.votes.get("seconds", pd.Series(np.nan, index=ballots.votes.index))
 
     table = pd.DataFrame(
         {
             "worker": ballots.workers,
             "votes": np.bincount(worker, weight).round().astype(int),
-            "agreement": mean(agreeing, shared),
+            "agreement": mean(others[entries, label], shared),
             **dict(
                 zip(
                     ("reliability", "reliability_low", "reliability_high"),
@@ -54,9 +53,9 @@ def describe_workers(ballots: Ballots, consensus: Consensus, audit: CueAudit) ->
                     strict=True,
                 )
             ),
-            "pattern": [name for name, _ in patterns],
-            "bias_label": [ballots.labels[bias[0]] if bias else "" for _, bias in patterns],
-            "bias": [bias[1] if bias else np.nan for _, bias in patterns],
+            "pattern": [_pattern(label[rows], weight[rows], belief[rows], crowd) for rows in shared_rows],
+            "bias_label": [ballots.labels[bias[0]] if bias else "" for bias in biases],
+            "bias": [bias[1] if bias else np.nan for bias in biases],
             "median_seconds": seconds.astype(float)
             .groupby(ballots.votes["worker"])
             .median()[ballots.workers]
@@ -71,43 +70,48 @@ def describe_workers(ballots: Ballots, consensus: Consensus, audit: CueAudit) ->
     return table[table["worker"] != ""].reset_index(drop=True)
 
 
-def _pattern(
-    label: np.ndarray, weight: np.ndarray, others: np.ndarray, crowd: float
-) -> tuple[str, tuple[int, float] | None]:
-    """Names how one worker departs from the others, and the label that they overuse, with the excess."""
+def _bias(label: np.ndarray, weight: np.ndarray, others: np.ndarray) -> tuple[int, float] | None:
+    """The label that one worker overuses most, and by what share of their votes, if that is beyond chance."""
     votes = weight.sum()
-    if votes < MIN_VOTES - 1e-6:
-        return "too few votes", None
+    if round(votes) < MIN_VOTES:
+        return None
     used, offered = np.bincount(label, weight, others.shape[1]) / votes, weight @ others / votes
     favourite = int((used - offered).argmax())
     excess = float((used - offered)[favourite])
     noise = np.sqrt((used[favourite] + offered[favourite]) / votes)
-    bias = (favourite, excess) if excess >= max(_MIN_BIAS, 2 * noise) else None
-    if bias and used[favourite] >= _ONE_ANSWER:
-        return "one answer", bias
+    return (favourite, excess) if excess >= max(_MIN_BIAS, 2 * noise) else None
 
-    agreeing = others[np.arange(len(label)), label]
+
+def _pattern(label: np.ndarray, weight: np.ndarray, belief: np.ndarray, crowd: float) -> str:
+    """Names how one worker departs from what the others' votes and the texts say."""
+    votes = weight.sum()
+    if round(votes) < MIN_VOTES:
+        return "too few votes"
+    agreeing = belief[np.arange(len(label)), label]
     agreement = weight @ agreeing / votes
     error = np.sqrt(weight @ (agreeing - agreement) ** 2) / votes
     if agreement > crowd - max(_MIN_GAP, 2 * error):
-        return "typical", bias
-    if _consistency(label, weight, others) > _STRONG_EVIDENCE:
-        return "differs consistently", bias
-    by_chance = used @ offered
-    return "random" if agreement - by_chance < max(2 * error, (crowd - by_chance) / 5) else "noisy", bias
+        return "typical"
+    used = np.bincount(label, weight, belief.shape[1]) / votes
+    if used.max() >= _ONE_ANSWER:
+        return "one answer"
+    if _consistency(label, weight, belief.argmax(axis=1)) > _STRONG_EVIDENCE:
+        return "differs consistently"
+    by_chance = used @ (weight @ belief) / votes
+    if agreement - by_chance > max(2 * error, (crowd - by_chance) / 5):
+        return "noisy"
+    # With two labels, doing worse than chance is the only way to differ consistently.
+    return "differs consistently" if agreement < by_chance - max(_MIN_GAP, 4 * error) else "random"
 
 
-def _consistency(label: np.ndarray, weight: np.ndarray, others: np.ndarray) -> float:
+def _consistency(label: np.ndarray, weight: np.ndarray, theirs: np.ndarray) -> float:
     """The log Bayes factor for "their departures depend on what the others chose" over "they are guesses".
 
     A guesser agrees with the others some of the time, and otherwise draws from one habit of their own.
     """
-    clear = (others == others.max(axis=1, keepdims=True)).sum(axis=1) == 1
-    used, codes = np.unique(np.concatenate([others.argmax(axis=1)[clear], label[clear]]), return_inverse=True)
-    if len(used) < 2:
-        return 0.0
-    theirs, own = np.split(codes, 2)
-    counts = cross_sum(theirs, own, weight[clear], (len(used), len(used)))
+    used, codes = np.unique([theirs, label], return_inverse=True)
+    their_codes, own_codes = codes.reshape(2, -1)
+    counts = cross_sum(their_codes, own_codes, weight, (len(used), len(used)))
     prior = np.full(len(used), 0.5)
     habit = (counts.sum(axis=0) - np.diag(counts) + prior) / (counts.sum() - np.trace(counts) + prior.sum())
     guesser = [share * np.eye(len(used)) + (1 - share) * habit for share in np.linspace(0, 0.95, 20)]

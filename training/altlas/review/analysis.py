@@ -27,7 +27,8 @@ from altlas.review.cue_rich import cue_rich_queue
 from altlas.review.evidence import Evidence
 from altlas.review.low_confidence import low_confidence_queue
 from altlas.review.rare_label import rare_label_queue
-from altlas.review.summary import summarise
+from altlas.review.span_agreement import span_agreement
+from altlas.review.summary import as_json, summarise
 
 __all__ = ["Analysis", "analyse"]
 
@@ -87,7 +88,10 @@ def analyse(
         "ambiguous": ambiguous_queue(evidence, taken=doubted["item"]),
     }
     stats = summarise(evidence, votes, ngrams, encoder.settings.name)
-    return Analysis(items, votes, workers, audit.cues, stats, queues, ballots.items)
+    if ballots.of_spans:
+        stats["span_agreement"], by_worker = span_agreement(ballots)
+        workers = workers.join(by_worker, on="worker")
+    return Analysis(items, votes, workers, audit.cues, as_json(stats), queues, ballots.items)
 
 
 def _item_table(ballots: Ballots, dynamics: pd.DataFrame, consensus: Consensus) -> pd.DataFrame:

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from altlas.cartography.wording import BOUNDARY
 from altlas.review.evidence import Evidence, in_turns, percent, sentences
 
 
@@ -10,9 +9,8 @@ def cue_rich_queue(evidence: Evidence) -> pd.DataFrame:
     """The cues take turns, each with the item that the model learns most easily."""
     audit = evidence.audit
     rich = evidence.open_items[((audit.item_cue >= 0) & ~evidence.ballots.tied)[evidence.open_items.index]]
-    merit = (
-        rich["confidence"].fillna(1) * audit.cues["npmi"].to_numpy(dtype=float)[audit.item_cue[rich.index]]
-    )
+    strength = audit.cues["weight"].to_numpy(dtype=float)
+    merit = (1 + rich["confidence"]) / 2 * strength[audit.item_cue[rich.index]] / strength.max(initial=1e-9)
     scores = evidence.best(in_turns(merit, audit.item_cue))
     queue = evidence.queue(scores, [_reason(evidence, row) for row in scores.index])
     return queue.assign(cue=audit.cues["cue"].to_numpy()[audit.item_cue[scores.index]])
@@ -20,25 +18,13 @@ def cue_rich_queue(evidence: Evidence) -> pd.DataFrame:
 
 def _reason(evidence: Evidence, row: int) -> str:
     cue = evidence.audit.cues.iloc[evidence.audit.item_cue[row]]
-    if evidence.ballots.of_spans:
-        place, advice = f"The phrase is “{cue['cue']}”", "Check that it has this sense in this context."
-    else:
-        place, advice = _place(cue["cue"]), "Check that the label rests on more than this wording."
     return sentences(
-        f"{place}: {cue['with_label']} of {cue['items']} such items ({percent(cue['share'])}) are labelled "
-        f"`{cue['label']}`, against {percent(evidence.items['label_frequency'][row])} of all.",
+        f"Where {cue['wording']}, as here, {cue['with_label']} of {cue['items']} items are labelled "
+        f"`{cue['label']}` ({percent(cue['share'])}, against "
+        f"{percent(evidence.items['label_frequency'][row])} of all items).",
         evidence.votes(row),
         evidence.confidence(row),
-        advice,
+        "Check that the label fits this context."
+        if evidence.ballots.of_spans
+        else "Check that the label rests on more than this wording.",
     )
-
-
-def _place(cue: str) -> str:
-    first, _, second = cue.partition(" ")
-    if cue == BOUNDARY:
-        return "The item has a second text"
-    if first == BOUNDARY:
-        return f"The second text starts with “{second}”"
-    if second == BOUNDARY:
-        return f"The first text ends with “{first}”"
-    return f"The text has “{cue}”"

@@ -12,7 +12,7 @@ from altlas.cartography.cues import CueAudit
 from altlas.cartography.settings import MapSettings
 from altlas.corpus.records import NO_SPAN
 
-_NAMED_LABELS = 3
+_NAMED_LABELS = 4
 
 
 @dataclass(frozen=True)
@@ -76,11 +76,9 @@ class Evidence:
 
     def _tally(self, row: int, labels: list[int]) -> str:
         counts = self.ballots.counts[row]
-        named = ", ".join(
-            f"{self.name(label)} ×{_number(counts[label])}" for label in labels[: _NAMED_LABELS + 1]
-        )
-        rest = len(labels) - _NAMED_LABELS - 1
-        return f"{named} and {rest} more" if rest > 0 else named
+        shown = labels if len(labels) <= _NAMED_LABELS + 1 else labels[:_NAMED_LABELS]
+        named = ", ".join(f"{self.name(label)} ×{_number(counts[label])}" for label in shown)
+        return named if shown == labels else f"{named} and {len(labels) - len(shown)} more labels"
 
 
 def in_turns(merit: pd.Series, groups: np.ndarray) -> pd.Series:

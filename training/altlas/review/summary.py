@@ -42,30 +42,23 @@ def summarise(evidence: Evidence, votes: pd.DataFrame, ngrams: Ngrams, encoder_n
         "rare_among_votes": is_rare(ballots.label_votes, settings.rare_share),
         "confidence": items.groupby("label")["confidence"].mean().reindex(ballots.labels).to_numpy(),
     }
-    stats: dict[str, Any] = _plain(
-        {
-            "format_version": FORMAT_VERSION,
-            "settings": settings.model_dump() | {"encoder": encoder_name},
-            "items": len(items),
-            "votes": ballots.totals.sum(),
-            "workers": sum(name != "" for name in ballots.workers),
-            "ties": ballots.tied.sum(),
-            "notes": _notes(evidence),
-            "labels": pd.DataFrame(labels)
-            .sort_values(["items", "votes"], ascending=False)
-            .to_dict("records"),
-            "agreement": krippendorff_alpha(ballots, settings.seed),
-            "majority_model": confidence_statistics(pd.DataFrame(by_item), settings.low_agreement),
-            "annotator_model": confidence_statistics(pd.DataFrame(by_entry), settings.low_agreement),
-            "probes": audit.probes,
-            "cue_groups": cue_groups(items, audit),
-            "npmi": cue_npmi(ballots, audit),
-            "balancing": probe_after_balancing(
-                ballots, audit, ngrams, items["split"].to_numpy(), settings.seed
-            ),
-        }
-    )
-    return stats
+    return {
+        "format_version": FORMAT_VERSION,
+        "settings": settings.model_dump() | {"encoder": encoder_name},
+        "items": len(items),
+        "votes": ballots.totals.sum(),
+        "workers": sum(name != "" for name in ballots.workers),
+        "ties": ballots.tied.sum(),
+        "notes": _notes(evidence),
+        "labels": pd.DataFrame(labels).sort_values(["items", "votes"], ascending=False).to_dict("records"),
+        "agreement": krippendorff_alpha(ballots, settings.seed),
+        "majority_model": confidence_statistics(pd.DataFrame(by_item), settings.low_agreement),
+        "annotator_model": confidence_statistics(pd.DataFrame(by_entry), settings.low_agreement),
+        "probes": audit.probes,
+        "cue_groups": cue_groups(items, audit),
+        "npmi": cue_npmi(ballots, audit),
+        "balancing": probe_after_balancing(ballots, audit, ngrams, items["split"].to_numpy(), settings.seed),
+    }
 
 
 def _notes(evidence: Evidence) -> list[str]:
@@ -111,14 +104,14 @@ def _notes(evidence: Evidence) -> list[str]:
     return notes
 
 
-def _plain(value: Any) -> Any:
+def as_json(value: Any) -> Any:
     """The same in JSON's own types, with null for a missing number."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):
-        return {key: _plain(entry) for key, entry in value.items()}
+        return {key: as_json(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(entry) for entry in value]
+        return [as_json(entry) for entry in value]
     if isinstance(value, float):
         return float(f"{value:.6g}") if math.isfinite(value) else None
     return value

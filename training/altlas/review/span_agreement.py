@@ -1,0 +1,52 @@
+"""How far workers draw the same spans, whatever senses they give them."""
+
+from collections import defaultdict
+from itertools import combinations_with_replacement
+
+import numpy as np
+import pandas as pd
+
+from altlas.cartography.ballots import Ballots
+from altlas.cartography.statistics import Statistic, not_computed
+from altlas.corpus.records import Paragraph, Span
+from altlas.spans.matching import EXACT, PARTIAL, match
+
+_COLUMNS = ["exact_f1", "partial_f1"]
+
+
+def span_agreement(ballots: Ballots) -> tuple[Statistic, pd.DataFrame]:
+    """F1 over all pairs of workers who did the same task: in all, and indexed by worker."""
+    # By worker: the exact matches, partial matches and spans of the pairs that they are in.
+    counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(3))
+    for text, answers in _answers(ballots):
+        for one, other in combinations_with_replacement(answers, 2):
+            matches = [len(match(Paragraph("", text, one), other, overlap)) for overlap in (EXACT, PARTIAL)]
+            pair = np.array([*matches, len(one) + len(other)])
+            for own, partners in {one: len(answers[other]), other: len(answers[one])}.items():
+                for worker in answers[own]:
+                    counts[worker] += pair * (partners - (one == other))
+
+    f1 = {worker: 2 * row[:2] / row[2] for worker, row in counts.items() if row[2]}
+    by_worker = pd.DataFrame(np.reshape(list(f1.values()), (-1, 2)), pd.Index(list(f1), dtype=str), _COLUMNS)
+    if not f1:
+        return not_computed(
+            "it needs two known workers on a task, with the offsets that each drew"
+        ), by_worker
+    total = np.sum(list(counts.values()), axis=0)
+    return dict(zip(_COLUMNS, 2 * total[:2] / total[2], strict=True)), by_worker
+
+
+def _answers(ballots: Ballots) -> list[tuple[str, dict[tuple[Span, ...], list[str]]]]:
+    """Each task's text, and the workers who gave each distinct answer."""
+    if not {"start", "end"} <= set(ballots.votes.columns):
+        return []
+    votes = ballots.votes.loc[ballots.votes["worker"] != "", ["item", "worker", "start", "end"]]
+    votes = votes.merge(ballots.items[["item", "task"]], on="item")
+    drawn: dict[tuple[str, str], set[tuple[int, int]]] = defaultdict(set)
+    for _, worker, start, end, task in votes.itertuples(index=False):
+        drawn[task, worker] |= set() if pd.isna(start) or pd.isna(end) else {(int(start), int(end))}
+    answers: dict[str, dict[tuple[Span, ...], list[str]]] = defaultdict(lambda: defaultdict(list))
+    for (task, worker), extents in drawn.items():
+        answers[task][tuple(Span(start, end, "") for start, end in sorted(extents))].append(worker)
+    texts = dict(zip(ballots.items["task"], ballots.items["text"], strict=True))
+    return [(texts[task], given) for task, given in answers.items()]
