@@ -1,5 +1,120 @@
 """Commands on span models."""
 
+import json
+import logging
+import sys
+import tempfile
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from altlas.errors import InputError
+from altlas.spans.settings import Profile
+from altlas_backend.settings import load_settings
+
+logger = logging.getLogger(__name__)
+
 commands = typer.Typer()
+
+
+@commands.command()
+def train(
+    file: Annotated[Path, typer.Argument(help="Span JSON Lines to learn from.")],
+    out: Annotated[Path, typer.Option(help="The folder to write the model into.")],
+    dev: Annotated[Path | None, typer.Option(help="Span JSON Lines to calibrate and score on.")] = None,
+    unlabelled: Annotated[
+        Path | None, typer.Option(help="JSON Lines or plain text to self-train on.")
+    ] = None,
+    profile: Annotated[Profile | None, typer.Option(help="paper trains two layers of the encoder.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, max=2**32 - 1, help="Seeds the training.")] = None,
+) -> None:
+    """Train the span models from scratch."""
+    from altlas.corpus.paragraph_files import read_paragraphs
+
+    settings = load_settings()
+    given = {name: value for name, value in {"profile": profile, "seed": seed}.items() if value is not None}
+    span_settings = settings.spans.model_copy(update=given)
+    paragraphs = read_paragraphs(file, labelled=True)
+    held_out = read_paragraphs(dev, labelled=True) if dev else []
+    pool = [paragraph.text for paragraph in read_paragraphs(unlabelled, labelled=False)] if unlabelled else []
+    if unlabelled and not pool:
+        raise InputError(f"{unlabelled} is empty. Leave out --unlabelled, or give it texts.")
+    if out.is_file():
+        raise InputError(f"{out} is a file. Give --out a folder.")
+    out.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=out).close()  # A folder that cannot be written must fail before the training.
+
+    from altlas.encoding.encoder import Encoder
+    from altlas.spans import training
+    from altlas.spans.matching import score
+
+    paper = span_settings.profile == "paper"
+    encoder = Encoder(training.paper_encoder(settings.encoder) if paper else settings.encoder, settings.cache)
+    model = training.train(paragraphs, encoder, span_settings, dev=held_out, unlabelled=pool)
+    model.save(out)
+    if held_out:
+        taggings = model.tag([paragraph.text for paragraph in held_out], encoder, span_settings)
+        exact = score(held_out, (tagging.spans for tagging in taggings))
+        logger.info(
+            "On %s: exact F1 %.3f, precision %.3f, recall %.3f", dev, exact.f1, exact.precision, exact.recall
+        )
+    logger.info("The model is in %s", out)
+
+
+@commands.command()
+def tag(
+    file: Annotated[Path, typer.Argument(help="JSON Lines, or plain text with empty lines between texts.")],
+    model: Annotated[Path | None, typer.Option(help="A model's folder; else the starter heads.")] = None,
+    out: Annotated[Path | None, typer.Option(help="The file to write; else standard output.")] = None,
+) -> None:
+    """Find the spans in texts."""
+    from altlas.corpus.paragraph_files import paragraph_json, read_paragraphs
+
+    settings = load_settings()
+    paragraphs = read_paragraphs(file, labelled=False)
+    if out and out.exists() and out.samefile(file):
+        raise InputError(f"--out would overwrite {file}. Give it another name.")
+
+    from altlas.encoding.encoder import Encoder
+    from altlas.spans.model import SpanModel
+
+    heads = SpanModel.load(model) if model else SpanModel.starter()
+    encoder = Encoder(heads.encoder_settings(settings.encoder), settings.cache)
+    taggings = heads.tag([paragraph.text for paragraph in paragraphs], encoder, settings.spans)
+    if out:
+        out.parent.mkdir(parents=True, exist_ok=True)
+    with out.open("wb") if out else nullcontext(sys.stdout.buffer) as lines:
+        for paragraph, tagging in zip(paragraphs, taggings, strict=True):
+            lines.write(f"{paragraph_json(replace(paragraph, spans=tagging.spans, doc=''))}\n".encode())
+
+
+@commands.command()
+def evaluate(
+    gold: Annotated[Path, typer.Argument(help="Span JSON Lines with the right spans.")],
+    predicted: Annotated[Path, typer.Argument(help="Span JSON Lines with the same ids and texts.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Score spans: exact and partial precision, recall and F1."""
+    from altlas.corpus.paragraph_files import read_paragraphs
+    from altlas.spans.matching import EXACT, PARTIAL, aligned, score
+
+    wanted = read_paragraphs(gold, labelled=True)
+    found = aligned(wanted, read_paragraphs(predicted, labelled=True))
+    results = {"exact": score(wanted, found, EXACT), "partial": score(wanted, found, PARTIAL)}
+    figures = ("precision", "recall", "f1", "sense_accuracy", "matched", "predicted", "gold")
+    if as_json:
+        print(
+            json.dumps(
+                {kind: {name: getattr(one, name) for name in figures} for kind, one in results.items()}
+            )
+        )
+        return
+    print("         precision  recall     F1  right sense  matched  predicted    gold")
+    for kind, one in results.items():
+        print(
+            f"{kind:8} {one.precision:9.3f} {one.recall:7.3f} {one.f1:6.3f} {one.sense_accuracy:12.3f} "
+            f"{one.matched:8} {one.predicted:10} {one.gold:7}"
+        )

@@ -99,7 +99,7 @@ class Encoder:
 
     def _stream(self, texts: Iterable[str], kind: str, worth: Worth, keep: bool) -> Iterator[Arrays]:
         reported, done = time.monotonic(), 0
-        for group in _groups(texts):
+        for group in in_groups(texts):
             found = {text: self._cache.get(self._key(kind, text), worth) for text in group}
             fresh = self._encode_all([text for text, arrays in found.items() if arrays is None])
             entries = {
@@ -158,7 +158,7 @@ def _torch_trunk(model: torch.nn.Module) -> Callable[[list[int]], npt.NDArray[np
     return run
 
 
-def _groups(texts: Iterable[str]) -> Iterator[list[str]]:
+def in_groups(texts: Iterable[str]) -> Iterator[list[str]]:
     """Groups small enough that memory is bounded and the first result comes soon."""
     remaining = iter(texts)
     while True:

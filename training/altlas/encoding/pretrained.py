@@ -1,9 +1,9 @@
 """Loading a Hugging Face encoder by name or folder."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 from safetensors import SafetensorError
@@ -11,6 +11,8 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from altlas.errors import InputError
+
+_Loaded = TypeVar("_Loaded")
 
 
 class Pretrained(NamedTuple):
@@ -28,12 +30,20 @@ def best_device() -> torch.device:
 
 def load_pretrained(name: str, layers: int | None = None) -> Pretrained:
     """The encoder in evaluation mode, cut after `layers` layers."""
+    return _fetch(name, lambda source: _load(name, layers, source))
+
+
+def count_layers(name: str) -> int:
+    return int(_fetch(name, lambda source: _config(name, source)).num_hidden_layers)
+
+
+def _fetch(name: str, load: Callable[[dict[str, Any]], _Loaded]) -> _Loaded:
     try:
         with _quiet():
             try:  # A model that is on disk starts at once, also where the hub is out of reach.
-                return _load(name, layers, local_files_only=True)
+                return load({"local_files_only": True, "trust_remote_code": False})
             except (OSError, ValueError):
-                return _load(name, layers, local_files_only=False)
+                return load({"trust_remote_code": False})
     except (OSError, ValueError, SafetensorError) as error:
         raise InputError(
             f"The encoder {name!r} could not be loaded: {str(error).strip().splitlines()[0]} "
@@ -42,11 +52,15 @@ def load_pretrained(name: str, layers: int | None = None) -> Pretrained:
         ) from error
 
 
-def _load(name: str, layers: int | None, local_files_only: bool) -> Pretrained:
-    source = {"local_files_only": local_files_only, "trust_remote_code": False}
+def _config(name: str, source: dict[str, Any]) -> Any:
     config = AutoConfig.from_pretrained(name, **source)
     if not hasattr(config, "num_hidden_layers") or not hasattr(config, "vocab_size"):
         raise ValueError("It is not a text encoder.")
+    return config
+
+
+def _load(name: str, layers: int | None, source: dict[str, Any]) -> Pretrained:
+    config = _config(name, source)
     depth = config.num_hidden_layers
     config.num_hidden_layers = min(layers or depth, depth)
     tokenizer = AutoTokenizer.from_pretrained(name, **source)

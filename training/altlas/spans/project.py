@@ -1,0 +1,161 @@
+"""A project's round: go on from its current model, and promote the result only if it is no worse."""
+
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+
+from altlas.corpus.label_mapping import map_labels
+from altlas.corpus.records import Paragraph
+from altlas.encoding.encoder import Encoder
+from altlas.spans._fitting import Material, Start, fit, stable_draw
+from altlas.spans._self_training import choose_pool, self_trained
+from altlas.spans._validation import TRUSTED_SPANS, Validation, count_spans, validate
+from altlas.spans.model import SpanModel
+from altlas.spans.settings import SpanSettings
+
+_LEAST_TRAINING_SPANS = 10
+_LEAST_HELD_OUT_SPANS = 3
+_SECONDS_BETWEEN_ASKING = 1.0
+
+
+@dataclass(frozen=True)
+class Retraining:
+    model: SpanModel | None
+    """The new model, promoted or not; None if none was trained."""
+    promoted: bool
+    metrics: dict[str, float]
+    """The new model's scores on the held-out tasks, and the current one's with the prefix `current_`."""
+    message: str
+
+
+def retrain(
+    paragraphs: Sequence[Paragraph],
+    labels: Sequence[str],
+    current: SpanModel | None,
+    encoder: Encoder,
+    settings: SpanSettings,
+    *,
+    control: Collection[str] = (),
+) -> Retraining:
+    """`control` has the ids of paragraphs that were annotated without pre-labels.
+
+    Those are held out, and once they have 50 spans the gate trusts them alone.
+    """
+    gate = _Gate(paragraphs, labels, current, encoder, settings, control)
+    if gate.shortage:
+        return Retraining(None, False, {}, gate.shortage)
+    model = fit(Material(gate.training), encoder, settings, gate.start)
+    return gate.decide(model, f"Trained on {count_spans(gate.training)} spans.", must_gain=False)
+
+
+def self_train(
+    paragraphs: Sequence[Paragraph],
+    unlabelled: Sequence[str],
+    labels: Sequence[str],
+    current: SpanModel | None,
+    encoder: Encoder,
+    settings: SpanSettings,
+    should_stop: Callable[[], bool],
+    *,
+    control: Collection[str] = (),
+) -> Retraining:
+    """Like `retrain`, but promoted only if better. `should_stop` is asked about once a second."""
+    gate = _Gate(paragraphs, labels, current, encoder, settings, control)
+    if gate.shortage:
+        return Retraining(None, False, {}, gate.shortage)
+    pool = choose_pool(unlabelled, paragraphs, settings)
+    if not pool:
+        return Retraining(None, False, {}, "There is no open task to self-train on. Import more tasks.")
+    next_asking = 0.0
+
+    def tick() -> None:
+        nonlocal next_asking
+        if time.monotonic() >= next_asking:
+            if should_stop():
+                raise _Stopped
+            next_asking = time.monotonic() + _SECONDS_BETWEEN_ASKING
+
+    try:
+        model, used = self_trained(Material(gate.training), pool, encoder, settings, gate.start, tick)
+    except _Stopped:
+        return Retraining(None, False, {}, "Self-training gave way to other work.")
+    return gate.decide(model, f"Self-trained on {used} of {len(pool)} open tasks.", must_gain=True)
+
+
+class _Stopped(Exception):
+    pass
+
+
+class _Gate:
+    def __init__(
+        self,
+        paragraphs: Sequence[Paragraph],
+        labels: Sequence[str],
+        current: SpanModel | None,
+        encoder: Encoder,
+        settings: SpanSettings,
+        control: Collection[str],
+    ) -> None:
+        self._encoder, self._settings = encoder, settings
+        paragraphs = [
+            replace(paragraph, spans=tuple(span for span in paragraph.spans if span.sense in labels))
+            for paragraph in paragraphs
+        ]
+        self.training, self._held_out = _hold_out(paragraphs, set(control), settings.held_out)
+        mapped = map_labels(current.senses, labels) if current and current.fits(encoder) else {}
+        self._current = Start(current, mapped) if current and mapped else None
+        same_profile = current and current._heads.deep == (settings.profile == "paper")
+        self.start = self._current if same_profile else None
+
+        taught, held = count_spans(self.training), count_spans(self._held_out)
+        self.shortage = ""
+        if taught < _LEAST_TRAINING_SPANS or held < _LEAST_HELD_OUT_SPANS:
+            self.shortage = (
+                f"Too few spans to train: {taught} to learn from and {held} in the held-out tasks, where "
+                f"{_LEAST_TRAINING_SPANS} and {_LEAST_HELD_OUT_SPANS} are needed. Annotate more tasks."
+            )
+
+    def decide(self, model: SpanModel, done: str, must_gain: bool) -> Retraining:
+        new = validate(model, self._held_out, self._encoder, self._settings)
+        metrics = {"training_spans": count_spans(self.training), "held_out_spans": new.scores.gold}
+        figures = {name: float(count) for name, count in metrics.items()} | _figures(new, "")
+        message = f"{done} On {new.scores.gold} held-out spans it has {_in_words(new)}"
+        promoted = new.average_precision > 0
+        if self._current:
+            old = validate(
+                self._current.model, self._held_out, self._encoder, self._settings, self._current.labels
+            )
+            figures |= _figures(old, "current_")
+            message += f", and the current model {_in_words(old)}"
+            promoted &= new.merit > old.merit if must_gain else new.merit >= old.merit
+        if promoted:
+            verdict = "It is promoted."
+        elif self._current:
+            verdict = "The current model stays."
+        else:
+            verdict = "It finds none of them, so it is not used. Annotate more tasks."
+        return Retraining(model, promoted, figures, f"{message}. {verdict}")
+
+
+def _hold_out(
+    paragraphs: list[Paragraph], control: set[str], share: float
+) -> tuple[list[Paragraph], list[Paragraph]]:
+    """The paragraphs to train on, and those to validate on."""
+    blind = count_spans(paragraph for paragraph in paragraphs if paragraph.id in control)
+    if 2 * blind > count_spans(paragraphs):  # Holding out most of the data would starve the model.
+        control, blind = set(), 0
+    training, held_out = [], []
+    for paragraph in paragraphs:
+        drawn = blind < TRUSTED_SPANS and stable_draw(paragraph.doc or paragraph.id, "gate") < share
+        (held_out if drawn or paragraph.id in control else training).append(paragraph)
+    copies = {paragraph.text for paragraph in held_out}
+    return [paragraph for paragraph in training if paragraph.text not in copies], held_out
+
+
+def _figures(validation: Validation, prefix: str) -> dict[str, float]:
+    names = ("f1", "precision", "recall", "sense_accuracy")
+    return {prefix + name: round(getattr(validation.scores, name), 4) for name in names}
+
+
+def _in_words(validation: Validation) -> str:
+    return f"exact F1 {validation.scores.f1:.2f} ({validation.scores.sense_accuracy:.0%} of senses right)"
