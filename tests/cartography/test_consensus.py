@@ -56,7 +56,7 @@ def test_a_shared_minority_reading_is_not_an_error_and_a_stray_vote_is():
     answers = {"split": ["result"] * 5 + ["precedence"] * 3, "stray": ["result"] * 7 + ["precedence"]}
     added = [(item, f"w{n}", label) for item in answers for n, label in enumerate(answers[item])]
     consensus = find_consensus(index_votes(table_of([*table.votes.to_numpy().tolist(), *added])))
-    assert consensus.vote_error[-9] < 0.3 < 0.7 < consensus.vote_error[-1]
+    assert consensus.vote_error[-9] < 0.3 < 0.6 < consensus.vote_error[-1]
 
 
 def test_gold_pins_items_and_tells_workers_apart():

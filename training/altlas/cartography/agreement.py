@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from altlas.cartography.ballots import Ballots
+from altlas.cartography.ballots import Array, Ballots
 from altlas.cartography.statistics import MIN_ROWS, Statistic, not_computed
 
 _RESAMPLES = 200
@@ -19,7 +19,7 @@ def krippendorff_alpha(ballots: Ballots, seed: int = 0) -> Statistic:
     own = np.bincount(ballots.item, ballots.weight**2)[paired]
     disagreeing = totals - ((counts**2).sum(axis=1) - own) / (totals - 1)
 
-    def alpha(times: np.ndarray) -> float:
+    def alpha(times: Array) -> float:
         by_label, votes = times @ counts, times @ totals
         expected = votes - ((by_label**2).sum() - times @ own) / (votes - 1)
         return float(1 - times @ disagreeing / expected) if expected > 1e-9 else np.nan

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from altlas.cartography.ballots import Ballots
+from altlas.cartography.ballots import Array, Ballots
 from altlas.cartography.cues import FOLDS, MIN_EXAMPLES, CueAudit, run_probe
 from altlas.cartography.statistics import Statistic
 from altlas.cartography.wording import Ngrams
@@ -29,13 +29,17 @@ def balance(ballots: Ballots, audit: CueAudit, seed: int) -> pd.DataFrame:
     return pd.DataFrame({"weight": weight, "split": split})
 
 
-def _keep_shares(ballots: Ballots, audit: CueAudit) -> np.ndarray:
-    """Thins each cue's items of its label, until that label is no likelier with the cue than without."""
+def _keep_shares(ballots: Ballots, audit: CueAudit) -> Array:
+    """Thins each cue's items of its label, until that label is no likelier with the cue than without.
+
+    The probe's own guess counts as one more cue, since many weak words together also give a label away.
+    """
     kept = np.ones(len(ballots.items))
     by_cue = audit.present.tocsc()
+    cues = [(label, by_cue[:, cue].indices) for cue, label in enumerate(audit.cue_label)]
+    cues += [(label, audit.guessed[label]) for label in np.unique(audit.cue_label)]
     for _ in range(_SWEEPS):
-        for cue, label in enumerate(audit.cue_label):
-            items = by_cue[:, cue].indices
+        for label, items in cues:
             own = ballots.majority[items] == label
             rich, against = kept[items[own]].sum(), kept[items[~own]].sum()
             in_label = kept[ballots.majority == label].sum()
@@ -47,7 +51,7 @@ def _keep_shares(ballots: Ballots, audit: CueAudit) -> np.ndarray:
 
 
 def probe_after_balancing(
-    ballots: Ballots, audit: CueAudit, ngrams: Ngrams, split: np.ndarray, seed: int
+    ballots: Ballots, audit: CueAudit, ngrams: Ngrams, split: Array, seed: int
 ) -> list[Statistic]:
     """The probe's macro-F1 on all items, on the balanced subset, and on a random subset of the same make-up.
 

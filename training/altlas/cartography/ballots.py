@@ -3,15 +3,21 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 import pandas as pd
 
 from altlas.corpus.records import LABEL_SEPARATOR, MAX_LABELS, NO_SPAN, CrowdTable
 from altlas.corpus.senses import Hierarchy
 from altlas.errors import InputError
 
-MAX_CELLS = 50_000_000
+Array = npt.NDArray[Any]
+
+MAX_ITEMS = 200_000
+MAX_VOTES = 1_000_000
+MAX_CELLS = 25_000_000
 """The most votes times labels: the error model holds a few arrays of that size."""
 
 
@@ -27,12 +33,12 @@ class Ballots:
     votes: pd.DataFrame
     labels: list[str]
     workers: list[str]
-    item: np.ndarray
-    worker: np.ndarray
-    label: np.ndarray
-    weight: np.ndarray
-    vote: np.ndarray
-    gold: np.ndarray
+    item: Array
+    worker: Array
+    label: Array
+    weight: Array
+    vote: Array
+    gold: Array
     """By item and label: whether the label is known to be right."""
     outside_hierarchy: list[str]
 
@@ -41,45 +47,53 @@ class Ballots:
         return are_spans(self.items)
 
     @cached_property
-    def named(self) -> np.ndarray:
+    def named(self) -> Array:
         """Whether each entry's worker is known."""
         return np.array([name != "" for name in self.workers])[self.worker]
 
     @cached_property
-    def counts(self) -> np.ndarray:
+    def has_gold(self) -> Array:
+        return np.asarray(self.gold.any(axis=1))
+
+    @cached_property
+    def counts(self) -> Array:
         """Votes by item and label, rounded so that three thirds tie with a whole."""
         return self.tally(self.weight).round(9)
 
     @cached_property
-    def totals(self) -> np.ndarray:
+    def totals(self) -> Array:
         return np.asarray(self.counts.sum(axis=1).round(), dtype=int)
 
     @cached_property
-    def majority(self) -> np.ndarray:
+    def majority(self) -> Array:
         return np.asarray(self.counts.argmax(axis=1))
 
     @cached_property
-    def agreement(self) -> np.ndarray:
+    def agreement(self) -> Array:
         return np.asarray(self.counts.max(axis=1) / self.totals)
 
     @cached_property
-    def tied(self) -> np.ndarray:
+    def tied(self) -> Array:
         return np.asarray((self.counts == self.counts.max(axis=1, keepdims=True)).sum(axis=1) > 1)
 
     @cached_property
-    def label_items(self) -> np.ndarray:
+    def label_items(self) -> Array:
         """How many items have each label as their majority."""
         return np.bincount(self.majority, minlength=len(self.labels))
 
     @cached_property
-    def label_votes(self) -> np.ndarray:
+    def label_votes(self) -> Array:
         return np.asarray(self.counts.sum(axis=0))
 
-    def tally(self, weight: np.ndarray) -> np.ndarray:
+    @cached_property
+    def entries_of_item(self) -> dict[int, Array]:
+        return dict(pd.Series(self.item).groupby(self.item).indices)
+
+    def tally(self, weight: Array) -> Array:
         """Sums a weight per entry by item and label."""
         return cross_sum(self.item, self.label, weight, (len(self.items), len(self.labels)))
 
-    def folds(self, count: int, seed: int) -> np.ndarray:
+    def folds(self, count: int, seed: int) -> Array:
         """A fold for each item, stratified by majority label."""
         shuffled = np.random.default_rng(seed).permutation(len(self.items))
         return np.asarray(np.lexsort((shuffled, self.majority)).argsort() % count)
@@ -89,13 +103,11 @@ def are_spans(items: pd.DataFrame) -> bool:
     return {"task", "start", "end"} <= set(items.columns)
 
 
-def cross_sum(
-    rows: np.ndarray, columns: np.ndarray, weight: np.ndarray, shape: tuple[int, int]
-) -> np.ndarray:
+def cross_sum(rows: Array, columns: Array, weight: Array, shape: tuple[int, int]) -> Array:
     return np.bincount(rows * shape[1] + columns, weight, shape[0] * shape[1]).reshape(shape)
 
 
-def is_rare(examples: np.ndarray, rare_share: float) -> np.ndarray:
+def is_rare(examples: Array, rare_share: float) -> Array:
     """Which labels are rare, given how many examples each has."""
     lone = (examples <= 1) & (examples < examples.max())
     return np.asarray((examples < rare_share * examples.sum()) | lone)
@@ -127,7 +139,7 @@ def index_votes(
     name = {label: hierarchy.at_level(label, level) if level else label for label in written}
     unknown = sorted(label for label in written - {NO_SPAN} if level and hierarchy.path(label) is None)
     labels = sorted(set(name.values()), key=lambda label: (label.casefold(), label))
-    _check_size(len(entries), len(labels))
+    _check_size(len(voted), len(entries), len(labels))
     number = {label: at for at, label in enumerate(labels)}
     vote, label_numbers = np.array(
         list(dict.fromkeys((vote, number[name[label]]) for vote, label in entries))
@@ -154,11 +166,11 @@ def index_votes(
     )
 
 
-def _check_size(entries: int, labels: int) -> None:
-    if labels > MAX_LABELS:
-        raise InputError(f"The votes have {labels:,} labels, and the limit is {MAX_LABELS}. Merge some.")
-    if entries * labels > MAX_CELLS:
-        raise InputError(
-            f"{entries:,} votes times {labels} labels is past the limit of {MAX_CELLS:,}. "
-            "Map the items in parts, or at a coarser level."
-        )
+def _check_size(items: int, entries: int, labels: int) -> None:
+    for count, what, limit, remedy in (
+        (labels, "labels", MAX_LABELS, "Merge some"),
+        (items, "items", MAX_ITEMS, "Map them in parts"),
+        (entries, "votes", min(MAX_VOTES, MAX_CELLS // labels), "Map them in parts, or with fewer labels"),
+    ):
+        if count > limit:
+            raise InputError(f"There are {count:,} {what}, past the limit of {limit:,}. {remedy}.")

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import optimize, sparse, stats
 from scipy.special import log_softmax, softmax
 
-from altlas.cartography.ballots import Ballots, cross_sum
+from altlas.cartography.ballots import Array, Ballots, cross_sum
 
 _GRID = np.linspace(0.02, 0.98, 25)  # The reliabilities that a worker can have.
 _ASSUMED_CROWD = softmax(stats.beta.logpdf(_GRID, 3.0, 0.9))
@@ -22,28 +22,30 @@ _HABIT_VOTES = 8.0  # The weight of the crowd's labels in a worker's habits.
 _CONFUSION_VOTES = 30.0  # The weight of "no confusion" in each label's confusions.
 _MAX_CONFUSION = 0.3  # Past this, a class would drift away from the label that names it.
 _MAX_DOUBT = 0.9  # The weight of plain vote shares when confusion is at its most.
+_SHARE_POWER = 2 / 3  # Flattens those shares: they come from few votes.
 _VOTE_CORRELATION = 0.1  # Workers share misreadings, so each further vote says a little less.
+_MISREAD = 0.03  # The chance that a text misleads its model: it keeps texts from overruling any vote.
 _READING_VOTES = 3.0  # The weight of the usual confusions against the readings seen on the item.
 
 
 @dataclass(frozen=True)
 class Consensus:
-    posterior: np.ndarray
+    posterior: Array
     """By item and label."""
-    text_prior: np.ndarray
+    text_prior: Array
     """By item and label: the belief before the item's votes."""
-    without_vote: np.ndarray
+    without_vote: Array
     """By entry and label: the belief about its item from all but that entry."""
-    vote_error: np.ndarray
+    vote_error: Array
     """By entry: the probability that it is neither the item's label nor a careful reading."""
-    reliability: np.ndarray
+    reliability: Array
     """By worker: their share of careful votes, and the two ends of its 95% interval."""
 
 
-def find_consensus(ballots: Ballots, evidence: Sequence[np.ndarray] = ()) -> Consensus:
+def find_consensus(ballots: Ballots, evidence: Sequence[Array] = ()) -> Consensus:
     """`evidence` holds scores by item and label, such as log probabilities; the votes decide their weight."""
     item, label, weight = ballots.item, ballots.label, ballots.weight
-    has_gold = ballots.gold.any(axis=1)
+    has_gold = ballots.has_gold
     pinned = np.where(has_gold[:, None] & ~ballots.gold, -1e4, 0.0)
     say = weight / (1 + _VOTE_CORRELATION * (ballots.totals[item] - 1))
     by_item = _summing(item, say, len(ballots.items))
@@ -67,7 +69,7 @@ def find_consensus(ballots: Ballots, evidence: Sequence[np.ndarray] = ()) -> Con
     overlap = 1 - crowd.confusion.diagonal() @ softmax(log_posterior, axis=1).mean(axis=0)
     log_shares = np.log(readings + np.exp(log_prior) + 1e-300)
     doubt = _MAX_DOUBT * overlap / _MAX_CONFUSION
-    posterior = softmax((1 - doubt) * log_posterior + doubt * log_shares, axis=1)
+    posterior = softmax((1 - doubt) * log_posterior + doubt * _SHARE_POWER * log_shares, axis=1)
 
     # A reading is plausible as far as the crowd often takes it, and careful workers took it here.
     usual = (without_vote * crowd.confusion.T[label]).sum(axis=1)
@@ -85,7 +87,7 @@ def find_consensus(ballots: Ballots, evidence: Sequence[np.ndarray] = ()) -> Con
     )
 
 
-def _summing(group: np.ndarray, weight: np.ndarray, groups: int) -> sparse.csr_matrix:
+def _summing(group: Array, weight: Array, groups: int) -> sparse.csr_matrix:
     """Multiplying by this sums weighted rows by group."""
     return sparse.csr_matrix((weight, (group, np.arange(len(group)))), shape=(groups, len(group)))
 
@@ -97,7 +99,7 @@ class _Crowd:
     text, that a known worker is less careful than others. It cannot show which labels overlap.
     """
 
-    def __init__(self, ballots: Ballots, checked: np.ndarray) -> None:
+    def __init__(self, ballots: Ballots, checked: Array) -> None:
         self._worker, self._label = ballots.worker, ballots.label
         self._weight = ballots.weight * (checked | ballots.named)
         self._by_worker = _summing(ballots.worker, self._weight, len(ballots.workers))
@@ -109,11 +111,11 @@ class _Crowd:
         self.reliable = np.full(len(checked), _ASSUMED_CROWD @ _GRID)
         self.habit = self.shares[ballots.label]
 
-    def likelihood(self) -> np.ndarray:
+    def likelihood(self) -> Array:
         """P(entry | label), by entry and label."""
         return np.asarray(self._careful() + ((1 - self.reliable) * self.habit)[:, None])
 
-    def update(self, belief: np.ndarray) -> None:
+    def update(self, belief: Array) -> None:
         """`belief` is about each entry's item, from all but that entry."""
         worker, label = self._worker, self._label
         careful = belief * self._careful()
@@ -133,16 +135,16 @@ class _Crowd:
         self.habit = (habits[worker, label] - careless) / (habits.sum(axis=1)[worker] - careless)
         self.confusion = self._shared_confusion((self._by_label @ careful).T)
 
-    def reliability(self) -> np.ndarray:
+    def reliability(self) -> Array:
         below = self._beliefs.cumsum(axis=1)
         half_step = (_GRID[1] - _GRID[0]) / 2
         low, high = _GRID[(below > 0.025).argmax(axis=1)], _GRID[(below > 0.975).argmax(axis=1)]
         return np.stack([self._beliefs @ _GRID, low - half_step, high + half_step], axis=1).clip(0, 1)
 
-    def _careful(self) -> np.ndarray:
+    def _careful(self) -> Array:
         return np.asarray(self.reliable[:, None] * self.confusion.T[self._label])
 
-    def _shared_confusion(self, counts: np.ndarray) -> np.ndarray:
+    def _shared_confusion(self, counts: Array) -> Array:
         """P(careful vote | label), from expected counts by label and vote."""
         counts = counts + _CONFUSION_VOTES * (0.98 * np.eye(len(counts)) + 0.02 * self.shares)
         confused = counts / counts.sum(axis=1, keepdims=True)
@@ -154,21 +156,21 @@ class _Crowd:
 class _TextPrior:
     """A softmax over label offsets and weighted evidence, fitted to make the votes most likely."""
 
-    def __init__(self, shares: np.ndarray, evidence: Sequence[np.ndarray]) -> None:
+    def __init__(self, shares: Array, evidence: Sequence[Array]) -> None:
         self._base = np.log(shares)
         self._evidence = evidence
-        self._parameters = np.zeros(len(shares) + len(evidence))
+        self._parameters: Array = np.zeros(len(shares) + len(evidence))
 
-    def log_probabilities(self) -> np.ndarray:
+    def log_probabilities(self) -> Array:
         offsets, scales = np.split(self._parameters, [len(self._base)])
         scores = sum(scale * scores for scale, scores in zip(scales, self._evidence, strict=True))
         return np.atleast_2d(log_softmax(self._base + offsets + scores, axis=-1))
 
-    def fit(self, log_votes: np.ndarray) -> np.ndarray:
+    def fit(self, log_votes: Array) -> Array:
         votes = softmax(log_votes, axis=1)
         penalty = np.repeat([4.0, 0.1], [len(self._base), len(self._evidence)])
 
-        def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        def loss(parameters: Array) -> tuple[float, Array]:
             self._parameters = parameters
             prior = np.exp(self.log_probabilities())
             joint = prior * votes
@@ -179,4 +181,6 @@ class _TextPrior:
 
         bounds = [(None, None)] * len(self._base) + [(0, None)] * len(self._evidence)
         self._parameters = optimize.minimize(loss, self._parameters, jac=True, bounds=bounds).x
-        return self.log_probabilities()
+        return np.asarray(
+            np.logaddexp(self.log_probabilities() + np.log1p(-_MISREAD), self._base + np.log(_MISREAD))
+        )

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse, stats
 from sklearn.linear_model import LogisticRegression
 
-from altlas.cartography.ballots import Ballots
+from altlas.cartography.ballots import Array, Ballots
 from altlas.cartography.wording import Ngrams, in_words
 
 FOLDS = 5
@@ -22,6 +22,7 @@ _TOP_FEATURES = 10
 _CANDIDATES = 20
 _FALSE_DISCOVERIES = 0.01
 _MIN_NPMI = 0.15
+_MIN_SHARE = 0.2
 _DECIDING_SHARE = 0.8
 
 
@@ -31,35 +32,39 @@ class CueAudit:
     """A row per cue and label, strongest first."""
     present: sparse.csr_matrix
     """By item and row of `cues`."""
-    cue_label: np.ndarray
+    cue_label: Array
     """The label number of each row of `cues`."""
-    item_cue: np.ndarray
+    item_cue: Array
     """Each item's strongest cue for its own label, as a row of `cues`; -1 if it has none."""
+    guessed: dict[int, Array]
+    """For each probed label, the items to which the probe gives it out of fold."""
     probes: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
 class Probe:
-    """One label against all others. Each array has a row per fold."""
+    """One label against all others. `guessed` is by item; the others have a row per fold."""
 
-    accuracy: np.ndarray
-    macro_f1: np.ndarray
-    weights: np.ndarray
+    accuracy: Array
+    macro_f1: Array
+    weights: Array
+    guessed: Array
 
 
-def run_probe(present: sparse.csr_matrix, yes: np.ndarray, no: np.ndarray, folds: np.ndarray) -> Probe:
+def run_probe(present: sparse.csr_matrix, yes: Array, no: Array, folds: Array) -> Probe:
     """`yes` and `no` count each item's votes for and against. An item's votes stay in one fold."""
-    scores, weights = [], []
+    scores, weights, guessed = [], [], np.zeros(len(yes), dtype=bool)
     for fold in range(FOLDS):
         held = folds == fold
-        model = fit_probe(present[~held], yes[~held], no[~held])
-        scores.append(score_probe(model.predict(present[held]), yes[held], no[held]))
+        model = _fit_probe(present[~held], yes[~held], no[~held])
+        guessed[held] = model.predict(present[held])
+        scores.append(score_probe(guessed[held], yes[held], no[held]))
         weights.append(model.coef_[0])
     accuracy, macro_f1 = np.array(scores).T
-    return Probe(accuracy, macro_f1, np.array(weights))
+    return Probe(accuracy, macro_f1, np.array(weights), guessed)
 
 
-def fit_probe(present: sparse.csr_matrix, yes: np.ndarray, no: np.ndarray) -> LogisticRegression:
+def _fit_probe(present: sparse.csr_matrix, yes: Array, no: Array) -> LogisticRegression:
     positive, negative = np.flatnonzero(yes), np.flatnonzero(no)
     # Balanced, since an unweighted probe mostly answers "no"; scaled, so that each item counts once.
     weight = np.concatenate([yes[positive] / yes.sum(), no[negative] / no.sum()]) * len(yes) / 2
@@ -68,7 +73,7 @@ def fit_probe(present: sparse.csr_matrix, yes: np.ndarray, no: np.ndarray) -> Lo
     return model.fit(present[np.concatenate([positive, negative])], target, sample_weight=weight)
 
 
-def score_probe(predicted: np.ndarray, yes: np.ndarray, no: np.ndarray) -> tuple[float, float]:
+def score_probe(predicted: Array, yes: Array, no: Array) -> tuple[float, float]:
     """Accuracy and macro-F1."""
     hits = np.array([yes[predicted].sum(), no[~predicted].sum()])
     misses = yes[~predicted].sum() + no[predicted].sum()
@@ -82,7 +87,7 @@ def probed_labels(ballots: Ballots) -> list[int]:
     return [int(label) for label in np.argsort(-examples, kind="stable") if enough[label]][:MAX_PROBES]
 
 
-def npmi(both: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def npmi(both: Array, first: Array, second: Array) -> Array:
     """Normalised pointwise mutual information, from shares. It is -1 for events that never meet."""
     joint = np.clip(both, 1e-12, 1 - 1e-12)
     return np.where(both > 0, np.log(joint / np.maximum(first * second, 1e-24)) / -np.log(joint), -1.0)
@@ -90,7 +95,7 @@ def npmi(both: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def audit_cues(ballots: Ballots, ngrams: Ngrams, seed: int) -> CueAudit:
     folds = ballots.folds(FOLDS, seed)
-    found, probes = [], []
+    found, probes, guessed = [], [], {}
     for label in probed_labels(ballots) if len(ngrams.names) else []:
         has_label = (ballots.majority == label).astype(float)
         targets = {"majority": (has_label, 1 - has_label)}
@@ -103,6 +108,7 @@ def audit_cues(ballots: Ballots, ngrams: Ngrams, seed: int) -> CueAudit:
             )
             if kind == "majority":
                 found.append(_select_cues(ballots, ngrams, label, probe))
+                guessed[label] = np.flatnonzero(probe.guessed)
     if not found:
         found.append(pd.DataFrame(columns=[*CUE_COLUMNS, "column", "number"]))
     # Of two n-grams that always come together, the longer says more.
@@ -117,10 +123,10 @@ def audit_cues(ballots: Ballots, ngrams: Ngrams, seed: int) -> CueAudit:
         items = by_cue[:, cue].indices
         item_cue[items[ballots.majority[items] == cue_label[cue]]] = cue
     wording = [in_words(cue, ballots.of_spans) for cue in cues["cue"]]
-    return CueAudit(cues[CUE_COLUMNS].assign(wording=wording), present, cue_label, item_cue, probes)
+    return CueAudit(cues[CUE_COLUMNS].assign(wording=wording), present, cue_label, item_cue, guessed, probes)
 
 
-def _describe(probe: Probe, ngrams: Ngrams, yes: np.ndarray, no: np.ndarray) -> dict[str, Any]:
+def _describe(probe: Probe, ngrams: Ngrams, yes: Array, no: Array) -> dict[str, Any]:
     constant = np.full(len(yes), yes.sum() > no.sum())
     return {
         "accuracy": probe.accuracy.mean(),
@@ -167,4 +173,4 @@ def _select_cues(ballots: Ballots, ngrams: Ngrams, label: int, probe: Probe) -> 
     table = table[stats.false_discovery_control(table["p_value"]) <= _FALSE_DISCOVERIES]
     if ballots.of_spans:
         return table[table["share"] >= _DECIDING_SHARE]
-    return table[(table["folds"] > FOLDS / 2) & (table["npmi"] >= _MIN_NPMI)]
+    return table[(table["folds"] > FOLDS / 2) & (table["npmi"] >= _MIN_NPMI) & (table["share"] >= _MIN_SHARE)]

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
+from altlas.cartography.ballots import Array
 from altlas.cartography.models import Classifier
 
 _log = logging.getLogger(__name__)
@@ -33,14 +35,14 @@ def record_dynamics(build: Callable[[], Classifier], epochs: int, seed: int, ver
     return summarise(np.stack(history))
 
 
-def summarise(history: np.ndarray) -> pd.DataFrame:
+def summarise(history: Array) -> pd.DataFrame:
     """`history` has a row per epoch and a column per example."""
     history = history.astype(float)
     measures = history.mean(axis=0), history.std(axis=0), (history > 0.5).mean(axis=0)
     return pd.DataFrame(dict(zip(MEASURES, measures, strict=True)))
 
 
-def regions(dynamics: pd.DataFrame) -> np.ndarray:
+def regions(dynamics: pd.DataFrame) -> Array:
     """The third that varies most is ambiguous; confidence 0.5 divides the rest. Empty without a map."""
     confidence, variability = dynamics["confidence"], dynamics["variability"]
     return np.select(
@@ -53,8 +55,11 @@ def regions(dynamics: pd.DataFrame) -> np.ndarray:
 def make_optimiser(model: Classifier) -> torch.optim.Optimizer:
     model.to(next(model.trunk.parameters()).device)
     rest = [weights for name, weights in model.named_parameters() if not name.startswith("embeddings.")]
-    embeddings = {"params": list(model.embeddings.parameters()), "lr": model.trunk.embedding_learning_rate}
-    return torch.optim.AdamW([{"params": rest}, embeddings], lr=model.trunk.learning_rate, fused=True)
+    groups: list[dict[str, Any]] = [
+        {"params": rest},
+        {"params": model.embeddings.parameters(), "lr": model.trunk.embedding_learning_rate},
+    ]
+    return torch.optim.AdamW(groups, lr=model.trunk.learning_rate, fused=True)
 
 
 def train_step(model: Classifier, optimiser: torch.optim.Optimizer, examples: Tensor) -> None:
@@ -66,7 +71,7 @@ def train_step(model: Classifier, optimiser: torch.optim.Optimizer, examples: Te
 
 
 @torch.no_grad()
-def label_probabilities(model: Classifier, examples: Tensor) -> np.ndarray:
+def label_probabilities(model: Classifier, examples: Tensor) -> Array:
     model.eval()
     batches = examples.split(model.trunk.evaluation_batch)
     return torch.cat(

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from altlas.cartography.ballots import Ballots
+from altlas.cartography.ballots import Array, Ballots
 from altlas.encoding.encoder import Encoder
 
 _CHUNK = 2048
 _NEIGHBOURS = 8
 
 
-def item_features(ballots: Ballots, encoder: Encoder) -> np.ndarray:
+def item_features(ballots: Ballots, encoder: Encoder) -> Array:
     """A standardised float16 row per item."""
     features = (_span_features if ballots.of_spans else _text_features)(ballots.items, encoder)
     for first in range(0, features.shape[1], 256):
@@ -19,7 +19,7 @@ def item_features(ballots: Ballots, encoder: Encoder) -> np.ndarray:
     return features
 
 
-def _text_features(items: pd.DataFrame, encoder: Encoder) -> np.ndarray:
+def _text_features(items: pd.DataFrame, encoder: Encoder) -> Array:
     """The mean of each text, and of the second one's first tokens, where a connective would stand."""
     paired = bool((items["text2"] != "").any())
     features = np.empty((len(items), 3 if paired else 1, encoder.width), dtype=np.float16)
@@ -31,7 +31,7 @@ def _text_features(items: pd.DataFrame, encoder: Encoder) -> np.ndarray:
     return features.reshape(len(items), -1)
 
 
-def _span_features(items: pd.DataFrame, encoder: Encoder) -> np.ndarray:
+def _span_features(items: pd.DataFrame, encoder: Encoder) -> Array:
     """The mean of the span's own tokens, of those just before it, and of those just after."""
     features = np.zeros((len(items), 3, encoder.width), dtype=np.float16)
     rows_of_text = items.groupby("text", sort=False).indices

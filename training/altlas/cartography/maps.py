@@ -5,7 +5,7 @@ import logging
 import numpy as np
 import pandas as pd
 
-from altlas.cartography.ballots import Ballots
+from altlas.cartography.ballots import Array, Ballots
 from altlas.cartography.dynamics import MEASURES, record_dynamics
 from altlas.cartography.fine_tuning import FineTunedTrunk
 from altlas.cartography.models import AnnotatorModel, FrozenTrunk, MajorityModel, Trunk
@@ -15,7 +15,7 @@ _log = logging.getLogger(__name__)
 
 
 def draw_maps(
-    ballots: Ballots, features: np.ndarray, encoder_name: str, settings: MapSettings
+    ballots: Ballots, features: Array, encoder_name: str, settings: MapSettings
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The measures of each item under the majority model, and of each entry under the annotator model.
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from altlas.cartography.ballots import Ballots, cross_sum
+from altlas.cartography.ballots import Array, Ballots, cross_sum
 
 Addition = Callable[[Tensor], Tensor]
 """From a summary of each item in a batch, the vector to add to that item."""
@@ -38,7 +38,7 @@ class FrozenTrunk(Trunk):
     embedding_learning_rate = 3e-3  # Each worker's vector is in few batches.
     evaluation_batch = 2048
 
-    def __init__(self, features: np.ndarray) -> None:
+    def __init__(self, features: Array) -> None:
         super().__init__()
         self._features = torch.from_numpy(features)
         self.hidden = nn.Linear(features.shape[1], self.width)
@@ -55,9 +55,7 @@ class FrozenTrunk(Trunk):
 class Classifier(nn.Module):
     """Learns `taught[example]`, and is measured on `targets[example]`. They differ only under gold."""
 
-    def __init__(
-        self, trunk: Trunk, items: np.ndarray, targets: np.ndarray, weights: np.ndarray, labels: int
-    ):
+    def __init__(self, trunk: Trunk, items: Array, targets: Array, weights: Array, labels: int):
         super().__init__()
         self.trunk = trunk
         self.output = nn.Linear(trunk.width, labels)
@@ -81,7 +79,7 @@ class MajorityModel(Classifier):
         count = len(ballots.items)
         weights = np.log1p(count / ballots.label_items[ballots.majority])
         super().__init__(trunk, np.arange(count), ballots.majority, weights, len(ballots.labels))
-        overruled = ballots.gold.any(axis=1) & ~ballots.gold[np.arange(count), ballots.majority]
+        overruled = ballots.has_gold & ~ballots.gold[np.arange(count), ballots.majority]
         self.taught = torch.tensor(np.where(overruled, ballots.gold.argmax(axis=1), ballots.majority))
 
 
@@ -122,7 +120,7 @@ class AnnotatorModel(Classifier):
         return weighted_sum
 
 
-def other_labels(ballots: Ballots, seed: int) -> np.ndarray:
+def other_labels(ballots: Ballots, seed: int) -> Array:
     """For each entry, the label shares of its worker on other items.
 
     A whole fold of items is left out. Leaving out the vote alone would give it away: it would be the

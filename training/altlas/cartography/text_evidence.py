@@ -6,7 +6,7 @@ from scipy import linalg, sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import Ridge
 
-from altlas.cartography.ballots import Ballots
+from altlas.cartography.ballots import Array, Ballots
 from altlas.cartography.wording import Ngrams, span_ngrams, words
 
 MIN_ITEMS = 30
@@ -17,8 +17,8 @@ _CHUNK = 4096
 
 
 def text_evidence(
-    ballots: Ballots, targets: np.ndarray, features: np.ndarray, ngrams: Ngrams, seed: int
-) -> list[np.ndarray]:
+    ballots: Ballots, targets: Array, features: Array, ngrams: Ngrams, seed: int
+) -> list[Array]:
     """A matrix of scores, by item and label, for each view of the texts. `targets` are soft labels."""
     if len(targets) < MIN_ITEMS or len(ballots.labels) < 2:
         return []
@@ -33,7 +33,7 @@ def text_evidence(
     return evidence
 
 
-def _leave_one_out(features: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def _leave_one_out(features: Array, targets: Array) -> Array:
     """Exact leave-one-out ridge regression, at the penalty that predicts best.
 
     RidgeCV does the same, but holds several float64 copies of the features.
@@ -63,9 +63,7 @@ def _leave_one_out(features: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return np.asarray(min(predictions, key=lambda predicted: float(((predicted - targets) ** 2).sum())))
 
 
-def _out_of_fold(
-    inputs: np.ndarray | sparse.csr_matrix, targets: np.ndarray, folds: np.ndarray
-) -> np.ndarray:
+def _out_of_fold(inputs: Array | sparse.csr_matrix, targets: Array, folds: Array) -> Array:
     predictions = np.empty_like(targets)
     for fold in range(_FOLDS):
         held = folds == fold
@@ -74,7 +72,7 @@ def _out_of_fold(
     return predictions
 
 
-def _overlap(items: pd.DataFrame) -> np.ndarray:
+def _overlap(items: pd.DataFrame) -> Array:
     """How much two texts share, which neither text's own vector shows."""
     rows = []
     for text, text2 in items[["text", "text2"]].itertuples(index=False):

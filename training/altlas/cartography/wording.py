@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from altlas.cartography.ballots import Ballots
+from altlas.cartography.ballots import Array, Ballots
 
 BOUNDARY = "sep"
 """The token between two texts: `sep after` says that the second starts with "after"."""
@@ -23,7 +23,7 @@ _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+(?:['’][^\W{_UNSPACED}]+)
 class Ngrams:
     """Which of the n-grams that occur in two items or more each item has."""
 
-    names: np.ndarray
+    names: Array
     present: sparse.csr_matrix
 
 

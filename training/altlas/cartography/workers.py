@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from altlas.cartography.ballots import Ballots, cross_sum
+from altlas.cartography.ballots import Array, Ballots, cross_sum
 from altlas.cartography.consensus import Consensus
 from altlas.cartography.cues import CueAudit
 
@@ -24,7 +24,7 @@ def describe_workers(ballots: Ballots, consensus: Consensus, audit: CueAudit) ->
     own = cross_sum(ballots.vote, label, weight, (len(ballots.votes), len(ballots.labels)))[ballots.vote]
     others = (ballots.counts[item] - own).clip(0) / np.maximum(ballots.totals[item] - 1, 1)[:, None]
 
-    def mean(values: np.ndarray, among: np.ndarray) -> np.ndarray:
+    def mean(values: Array, among: Array) -> Array:
         totals = np.bincount(worker, weight * among)
         return np.asarray(np.bincount(worker, weight * among * values) / np.where(totals > 0, totals, np.nan))
 
@@ -34,10 +34,10 @@ def describe_workers(ballots: Ballots, consensus: Consensus, audit: CueAudit) ->
     crowd = np.average(belief[entries, label], weights=weight * shared) if shared.any() else np.nan
     shared_rows = [rows[shared[rows]] for rows in pd.Series(worker).groupby(worker).indices.values()]
     biases = [_bias(label[rows], weight[rows], others[rows]) for rows in shared_rows]
-    cued = np.zeros(ballots.counts.shape, dtype=bool)
+    cued: Array = np.zeros(ballots.counts.shape, dtype=bool)
     cue_items, cues = audit.present.nonzero()
     cued[cue_items, audit.cue_label[cues]] = True
-    has_cue, has_gold = cued.any(axis=1)[item], ballots.gold.any(axis=1)[item]
+    has_cue, has_gold = (cued.sum(axis=1) > 0)[item], ballots.has_gold[item]
     judged = np.where((np.bincount(worker, shared | has_gold) > 0) & (len(ballots.labels) > 1), 1, np.nan)
     seconds = ballots.votes.get("seconds", pd.Series(np.nan, index=ballots.votes.index))
 
@@ -70,7 +70,7 @@ def describe_workers(ballots: Ballots, consensus: Consensus, audit: CueAudit) ->
     return table[table["worker"] != ""].reset_index(drop=True)
 
 
-def _bias(label: np.ndarray, weight: np.ndarray, others: np.ndarray) -> tuple[int, float] | None:
+def _bias(label: Array, weight: Array, others: Array) -> tuple[int, float] | None:
     """The label that one worker overuses most, and by what share of their votes, if that is beyond chance."""
     votes = weight.sum()
     if round(votes) < MIN_VOTES:
@@ -82,7 +82,7 @@ def _bias(label: np.ndarray, weight: np.ndarray, others: np.ndarray) -> tuple[in
     return (favourite, excess) if excess >= max(_MIN_BIAS, 2 * noise) else None
 
 
-def _pattern(label: np.ndarray, weight: np.ndarray, belief: np.ndarray, crowd: float) -> str:
+def _pattern(label: Array, weight: Array, belief: Array, crowd: float) -> str:
     """Names how one worker departs from what the others' votes and the texts say."""
     votes = weight.sum()
     if round(votes) < MIN_VOTES:
@@ -104,7 +104,7 @@ def _pattern(label: np.ndarray, weight: np.ndarray, belief: np.ndarray, crowd: f
     return "differs consistently" if agreement < by_chance - max(_MIN_GAP, 4 * error) else "random"
 
 
-def _consistency(label: np.ndarray, weight: np.ndarray, theirs: np.ndarray) -> float:
+def _consistency(label: Array, weight: Array, theirs: Array) -> float:
     """The log Bayes factor for "their departures depend on what the others chose" over "they are guesses".
 
     A guesser agrees with the others some of the time, and otherwise draws from one habit of their own.

@@ -38,4 +38,4 @@ def write_analysis(
         write_csv(table, out / f"{name}.csv")
     stats = json.dumps(analysis.stats, indent=1, allow_nan=False)
     (out / "stats.json").write_text(stats + "\n", encoding="utf-8")
-    (out / "report.html").write_text(page, encoding="utf-8")
+    (out / "report.html").write_text(page, encoding="utf-8", errors="replace")

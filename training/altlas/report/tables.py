@@ -102,8 +102,8 @@ def worker_sections(analysis: Analysis) -> list[Section]:
         shown = shown.drop(columns="gold_votes")
     text = (
         "Reliability is the share of a worker's votes that look careful. Bias is how much more often they "
-        "choose a label than others do on the same items. Cue following is how often they choose a cue's label. "
-        "`workers.csv` has every worker and column."
+        "choose a label than others do on the same items. Cue following is how often they choose a cue's "
+        "label. `workers.csv` has every worker and column."
     )
     return [Section("Each worker", text, shown), *sections]
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from altlas.cartography.ballots import Array
 from altlas.review.evidence import Evidence, in_turns, sentences
 
 _MIN_CONTEST = 0.3
@@ -36,7 +37,7 @@ def ambiguous_queue(evidence: Evidence, taken: pd.Series) -> pd.DataFrame:
     return evidence.queue(scores, reasons)
 
 
-def _reason(evidence: Evidence, row: int, readings: np.ndarray | None) -> str:
+def _reason(evidence: Evidence, row: int, readings: Array | None) -> str:
     item = evidence.items.iloc[row]
     wavers = f"The model wavers over it (variability {item['variability']:.2f}, in the top third)."
     return sentences(

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from altlas.cartography.ballots import Ballots, is_rare
+from altlas.cartography.ballots import Array, Ballots, is_rare
 from altlas.cartography.consensus import Consensus
 from altlas.cartography.cues import CueAudit
 from altlas.cartography.settings import MapSettings
@@ -26,7 +26,7 @@ class Evidence:
     settings: MapSettings
 
     @cached_property
-    def rare(self) -> np.ndarray:
+    def rare(self) -> Array:
         return np.asarray(is_rare(self.ballots.label_items, self.settings.rare_share)[self.ballots.majority])
 
     @cached_property
@@ -36,7 +36,7 @@ class Evidence:
     @cached_property
     def open_items(self) -> pd.DataFrame:
         """Those without gold, which alone may be queued."""
-        return self.items[~self.ballots.gold.any(axis=1)]
+        return self.items[~self.ballots.has_gold]
 
     def best(self, scores: pd.Series, at_least: int = 0) -> pd.Series:
         """The top scores: never most of a small project, since then a queue would single out nothing."""
@@ -81,7 +81,7 @@ class Evidence:
         return named if shown == labels else f"{named} and {len(labels) - len(shown)} more labels"
 
 
-def in_turns(merit: pd.Series, groups: np.ndarray) -> pd.Series:
+def in_turns(merit: pd.Series, groups: Array) -> pd.Series:
     """Scores that let each group's best come before any group's second. `merit` is from 0 to 1."""
     turn = merit.groupby(groups[merit.index]).rank(ascending=False, method="first")
     return 1 / (turn + 1 - merit.clip(0.001, 1))

@@ -1,6 +1,5 @@
 """Items whose label the evidence is most likely to overturn."""
 
-import numpy as np
 import pandas as pd
 
 from altlas.review.evidence import Evidence, percent, sentences
@@ -36,13 +35,14 @@ def _reason(evidence: Evidence, row: int) -> str:
 def _grounds(evidence: Evidence, row: int, label: int, likeliest: int) -> str:
     ballots, consensus = evidence.ballots, evidence.consensus
     grounds = []
-    entries = np.flatnonzero((ballots.item == row) & ballots.named)
+    entries = ballots.entries_of_item[row]
+    entries = entries[ballots.named[entries]]
     reliability = consensus.reliability[ballots.worker[entries], 0]
     backing, opposing = (reliability[ballots.label[entries] == side] for side in (likeliest, label))
     if len(backing) and len(opposing) and backing.mean() > opposing.mean() + _RELIABILITY_GAP:
         grounds.append(
             f"its {'voter has' if len(backing) == 1 else 'voters have'} the better record "
-            f"(reliability {backing.mean():.2f}, against {opposing.mean():.2f} for {evidence.name(label)})"
+            f"(reliability {backing.mean():.2f}, against {opposing.mean():.2f} for `{ballots.labels[label]}`)"
         )
     prior = consensus.text_prior
     if prior[row, likeliest] > 2 * prior[row, label]:

@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 import pandas as pd
 
-from altlas.cartography.ballots import Ballots
+from altlas.cartography.ballots import Array, Ballots
 from altlas.cartography.statistics import Statistic, not_computed
 from altlas.corpus.records import Paragraph, Span
 from altlas.spans.matching import EXACT, PARTIAL, match
@@ -17,7 +17,7 @@ _COLUMNS = ["exact_f1", "partial_f1"]
 def span_agreement(ballots: Ballots) -> tuple[Statistic, pd.DataFrame]:
     """F1 over all pairs of workers who did the same task: in all, and indexed by worker."""
     # By worker: the exact matches, partial matches and spans of the pairs that they are in.
-    counts: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(3))
+    counts: dict[str, Array] = defaultdict(lambda: np.zeros(3))
     for text, answers in _answers(ballots):
         for one, other in combinations_with_replacement(answers, 2):
             matches = [len(match(Paragraph("", text, one), other, overlap)) for overlap in (EXACT, PARTIAL)]

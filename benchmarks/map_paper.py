@@ -1,0 +1,70 @@
+"""The cartography paper's tables, on DiscoGeM 1.0."""
+
+import pandas as pd
+from map_common import arguments, crowd, default_encoder, only, show
+
+from altlas.cartography.settings import MapSettings
+from altlas.review.analysis import Analysis, analyse
+
+TEMPORAL = {1: "temporal", 2: "asynchronous", 3: "precedence"}
+
+
+def figures(analysis: Analysis, label: str) -> dict[str, object]:
+    stats, row = analysis.stats, {}
+    for name, key in (("SG", "majority_model"), ("AE", "annotator_model")):
+        model, fit = stats[key], stats[key]["regression"]
+        row |= {
+            f"{name} odds, low agreement": estimate(model["low_agreement_odds"], "odds_ratio"),
+            f"{name} odds, rare label": estimate(model["rare_label_odds"], "odds_ratio"),
+            f"{name} OLS agreement": estimate(fit["agreement"], "coefficient"),
+            f"{name} OLS frequency": estimate(fit["frequency"], "coefficient"),
+            f"{name} OLS R2": fit["r_squared"],
+            f"{name} P(rare above frequent)": estimate(model["rare_against_frequent"], "rare_is_higher"),
+        }
+    for probe in stats["probes"]:
+        if probe["label"] == label:
+            for measure in ("accuracy", "macro_f1"):
+                row[f"probe {probe['labels']} {measure}"] = (
+                    f"{probe[measure]:.3f} ± {probe[f'{measure}_sd']:.2f}"
+                )
+            row[f"probe {probe['labels']} constant"] = probe["constant_macro_f1"]
+    for group in stats["cue_groups"]:
+        if group["label"] == label:
+            row[f"{group['group']}: items, var, conf, agree"] = (
+                "{items}, {variability:.3f}, {confidence:.3f}, {agreement:.3f}".format(**group)
+            )
+    for balanced in stats["balancing"]:
+        if balanced["label"] == label:
+            row["probe when balanced"], row["probe on a random subset"] = (
+                balanced["balanced"],
+                balanced["random_subset"],
+            )
+    row["easiest label"] = max(stats["labels"], key=lambda entry: entry["confidence"] or 0)["label"]
+    return row | {"alpha": estimate(stats["agreement"], "alpha")}
+
+
+def estimate(statistic: dict, key: str) -> str:
+    return (
+        "{:.2f} [{:.2f}, {:.2f}]".format(statistic[key], *statistic["interval"]) if key in statistic else "-"
+    )
+
+
+def main() -> None:
+    folder = arguments(__doc__).parse_args().data / "discogem"
+    encoder, majority = default_encoder(), crowd(folder)
+    tables = {
+        "train, majority labels": only(majority, majority.items["item"][majority.items["split"] == "train"]),
+        "distributions, raw votes": crowd(folder / "distributions"),
+        "workers, raw votes with ids": crowd(folder / "workers"),
+    }
+    for name, table in tables.items():
+        analyses = {level: analyse(table, encoder, MapSettings(level=level)) for level in TEMPORAL}
+        show(name, pd.DataFrame({level: figures(analyses[level], TEMPORAL[level]) for level in TEMPORAL}))
+        cues = analyses[3].cues
+        show("Cues of precedence", cues[cues["label"] == TEMPORAL[3]].drop(columns=["label", "wording"]))
+        show("Balancing at level 3", pd.DataFrame(analyses[3].stats["balancing"]))
+        print(analyses[3].items["split"].value_counts().to_dict())
+
+
+if __name__ == "__main__":
+    main()
