@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-StrategyName = Literal["random", "uncertainty"]
+StrategyName = Literal["random", "uncertainty", "disagreement", "cartography", "rare-label"]
 
 
 class OrderSettings(BaseModel):
