@@ -1,9 +1,9 @@
 {# A Jinja template: altlas fills in the labels of the project under review. #}
 <View>
   <View style="border-left: 4px solid #F4AA2A; background: rgba(244, 170, 42, 0.12); padding: 8px 14px">
-    <View style="font-weight: 600"><Text name="reason" value="$reason"/></View>
+    <View style="font-weight: 500"><Text name="reason" value="$reason"/></View>
     <Text name="votes" value="Votes: $votes"/>
-    <HyperText name="links" value="$links" inline="true" clickableLinks="true"/>
+    <View style="padding-left: 8px"><HyperText name="links" value="$links" inline="true" clickableLinks="true"/></View>
   </View>
   <View style="font-size: 1.15em; line-height: 1.6; margin: 12px 0">
     <HyperText name="evidence" value="$evidence" inline="true"/>

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -60,8 +60,10 @@ class Settings(BaseSettings):
 
     @field_validator("home", "connectives", "hierarchy")
     @classmethod
-    def _expand(cls, path: Path | None) -> Path | None:
-        return path and path.expanduser()
+    def _locate(cls, path: Path | None, info: ValidationInfo) -> Path | None:
+        """Files are named from the home folder, since commands run anywhere."""
+        home: Path = info.data.get("home", Path.cwd())
+        return path and home / path.expanduser()
 
     @field_validator("curators", mode="before")
     @classmethod

@@ -1,5 +1,6 @@
 """Which entries each queue should hold."""
 
+import re
 from collections.abc import Mapping
 
 import pandas as pd
@@ -63,7 +64,7 @@ def _entry(item: Item, row: Mapping[str, object], scores: pd.DataFrame, project:
         place=item.place,
         counts=item.counts,
         suggested=suggested,
-        reason=str(row["reason"]),
+        reason=re.sub("`([^`]*)`", "‘\\1’", str(row["reason"])),
         error=0 if pd.isna(error) else round(float(error), 4),
         cue=str(row.get("cue", "")),
     )

@@ -83,7 +83,8 @@ class ReviewForm:
         labels = _decided_labels(verdict.decision, entry.counts, given)
         if not labels:
             return None
-        if here and verdict.decision != Decision.KEEP:
+        majority = leaders(entry.counts)
+        if here and (verdict.decision != Decision.KEEP or len(majority) > 1):
             here += [replace(here[0], sense=label) for label in labels if label not in (*given, NO_SPAN)]
         else:
             here = _as_spans(entry, labels)
@@ -91,7 +92,7 @@ class ReviewForm:
         # What changed decides the yield, whichever key was pressed.
         decision = verdict.decision
         if decision != Decision.BOTH:
-            first = leaders(entry.counts)[:1]
+            first = majority[:1]
             same = labels == first and here == _as_spans(entry, first)
             decision = Decision.KEEP if same else Decision.CORRECT
         added = [span for span in drawn if not entry.place.overlaps(span)]
@@ -113,7 +114,11 @@ class ReviewForm:
         return Markup("").join(
             [
                 *(faint.format(text) for key, text in context.items() if key not in following),
-                *(Markup("<p>{}</p>").format(text) for text in _mark_cue(entry.cue, task) if text),
+                *(
+                    Markup('<p style="margin: 8px 0">{}</p>').format(text)
+                    for text in _mark_cue(entry.cue, task)
+                    if text
+                ),
                 *(faint.format(context[key]) for key in following),
             ]
         )

@@ -126,10 +126,10 @@ class ReviewProject:
                 "state": {"changed_at": time.time()} if fresh else {},
             }
         )
-        for task, row in rows.items():
-            row.takers = read.get(str(task), {}).get("takers", 0)
-            row.answered = str(task) in stored or str(task) in verdicts
         self._rows = list(rows.values())
+        for row in self._rows:
+            row.takers = read.get(str(row.id), {}).get("takers", 0)
+            row.answered = str(row.id) in stored or str(row.id) in verdicts
 
     def publish(self, wanted: Sequence[Entry], snapshot: Snapshot, verdicts: Verdicts) -> None:
         """Makes the label stream serve the wanted entries first, in order. Call `collect_verdicts` before."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from altlas_backend.curation.queues import QUEUES
-from altlas_backend.curation.records import Entry, read_verdicts, verdict_on
+from altlas_backend.curation.records import Entry, Place, read_verdicts, verdict_on
 from altlas_backend.project.store import Store
 
 
@@ -13,8 +13,6 @@ class QueueYield:
     size: int
     reviewed: int
     corrected: int
-    errors_left: float
-    """The sum of the error scores of the entries that wait."""
 
     @property
     def share(self) -> float | None:
@@ -25,7 +23,8 @@ def queue_yields(store: Store) -> tuple[dict[str, QueueYield], float | None]:
     """Each queue's figures, and the wrong labels estimated to remain in the whole project."""
     verdicts, reviews = read_verdicts(store), store.shelf("reviews")
     candidates = store.get("candidates", {})
-    yields, decided_since = {}, {}
+    yields = {}
+    decided_since: dict[Place, float] = {}
     for name in (name for name in QUEUES if name in candidates or name in reviews):
         given = [verdict for listed in verdicts.values() for verdict in listed if verdict.queue == name]
         entries = [Entry.model_validate(entry) for entry in candidates.get(name, [])]
@@ -41,7 +40,6 @@ def queue_yields(store: Store) -> tuple[dict[str, QueueYield], float | None]:
             size=review.get("size", len(waiting)),
             reviewed=len(given),
             corrected=sum(verdict.corrected for verdict in given),
-            errors_left=round(sum(entry.error for entry in waiting), 1),
         )
     expected = store.get("expected_errors")
     return yields, None if expected is None else round(max(0, expected - sum(decided_since.values())), 1)

@@ -1,5 +1,6 @@
 """Tasks and answers on their way into Label Studio, from the files that people have."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -7,12 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from altlas.corpus.crowd_files import read_crowd, read_items
-from altlas.corpus.paragraph_files import read_paragraphs
 from altlas.corpus.records import LABEL_SEPARATOR, CrowdTable
+from altlas.corpus.sources import Source, read_source
 from altlas.corpus.span_votes import SpanTask
-from altlas.errors import InputError
 from altlas_backend.project.snapshot import Answer
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -23,22 +24,23 @@ class Incoming:
 
 
 def read_incoming(items: Path, votes: Path | None, *, with_spans: bool) -> list[Incoming]:
-    if votes:
-        table = read_crowd(items, votes)
-        if {"task", "start", "end"} <= set(table.items):
-            raise InputError(
-                f"{items} lists spans as items. Load the span JSON Lines instead, with --with-spans."
-            )
-        return from_table(table)
-    if items.suffix.lower() in (".csv", ".tsv") or _has_item_column(items):
-        return [Incoming(data) for data in _records(read_items(items))]
+    return from_source(read_source([items, votes] if votes else [items], listed_spans=with_spans))
+
+
+def from_source(source: Source) -> list[Incoming]:
+    if truths := len(source.true_labels) + len(source.true_spans):
+        _log.warning("%s: left out ground truth (%d), which is no vote", source.name, truths)
+    if source.crowd is not None and not source.has_spans:
+        return from_table(source.crowd)
     return [
         Incoming(
-            {"item": paragraph.id, "text": paragraph.text, "text2": ""}
-            | ({"doc": paragraph.doc} if paragraph.doc else {}),
-            [Answer("", paragraph.spans)] if with_spans else [],
+            data,
+            [
+                Answer(marking.worker, marking.spans, seconds=marking.seconds)
+                for marking in source.markings.get(str(data["item"]), ())
+            ],
         )
-        for paragraph in read_paragraphs(items, labelled=with_spans)
+        for data in _records(source.items)
     ]
 
 
@@ -60,13 +62,6 @@ def from_span_tasks(tasks: Iterable[SpanTask]) -> list[Incoming]:
         )
         for task in tasks
     ]
-
-
-def _has_item_column(path: Path) -> bool:
-    """JSON Lines hold either items or paragraphs."""
-    with path.open("rb") as lines:
-        first = next((line for line in lines if line.strip()), b"")
-    return path.suffix.lower() != ".txt" and b'"item":' in first.lower().replace(b" ", b"")
 
 
 def _records(frame: pd.DataFrame) -> list[dict[str, object]]:

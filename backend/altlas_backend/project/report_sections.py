@@ -28,8 +28,8 @@ def _yields(project: Project) -> Section:
     )
     if errors_left is not None:
         text += f" By the error scores, about {errors_left:.0f} unreviewed labels would be corrected."
-    rows = [(name, q.reviewed, q.corrected, q.share, q.errors_left) for name, q in yields.items()]
-    columns = ["queue", "reviewed", "corrected", "yield", "corrections expected in the queue"]
+    rows = [(name, q.reviewed, q.corrected, q.share) for name, q in yields.items()]
+    columns = ["queue", "reviewed", "corrected", "yield"]
     return Section("Review so far", text, pd.DataFrame(rows, columns=columns).astype({"yield": float}))
 
 

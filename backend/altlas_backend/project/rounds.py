@@ -8,14 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from altlas.spans.project import Retraining, retrain, self_train
-
 from altlas.corpus.senses import Hierarchy
 from altlas.encoding.encoder import Encoder
 from altlas.errors import InputError
 from altlas.report.output import write_analysis
 from altlas.review.analysis import Analysis, analyse
 from altlas.review.ordering.ranker import Ranker
+from altlas.spans.project import Retraining, retrain, self_train
 from altlas_backend.curation.curate import curate, fresh_dataset, read_dataset
 from altlas_backend.curation.entries import store_candidates
 from altlas_backend.project.blind import control_tasks
@@ -189,10 +188,9 @@ def _train(project: Project, dataset: Dataset, old: Version, encoder: Encoder) -
             previous=None if old.maps is None else part_folder(store, old.maps, "maps"),
             sections=report_sections(project, dataset),
         )
-        notes = [
-            f"Mapped {len(table.items):,} items with {len(table.votes):,} votes.",
-            *analysis.stats.get("notes", []),
-        ]
+        notes = [f"Mapped {len(table.items):,} items with {len(table.votes):,} votes."]
+        if all(queue.empty for queue in analysis.queues.values()):
+            notes += analysis.stats["notes"]
     else:
         store.set(candidates=None, expected_errors=None)
     ranker = Ranker.fit(

@@ -49,7 +49,7 @@ def describe(project: Json) -> str:
             line += f" in project {queue['project']}"
         if queue["reviewed"]:
             line += f"; yield {queue['yield']:.0%} ({queue['corrected']} of {queue['reviewed']} corrected)"
-        lines.append(f"{line}; about {queue['errors_left']:.0f} corrections expected")
+        lines.append(line)
     if project["errors_left"] is not None:
         lines.append(
             f"  remaining   about {project['errors_left']:.0f} corrections expected in all unreviewed items"
@@ -109,7 +109,8 @@ def _fault(project: Project) -> str | None:
     if not backend:
         return f"The backend is not connected. {mend}"
     if backend["state"] == "DI":
-        return f"Label Studio cannot reach {backend['url']}. Start `altlas serve`.{container_hint(backend['url'])}"
+        url = backend["url"]
+        return f"Label Studio cannot reach {url}. Start `altlas serve`.{container_hint(url)}"
     if backend["state"] == "ER":
         return f"The backend refuses this project: {backend['error_message']}. See the log of `altlas serve`."
     hooks = project.studio.get("/api/webhooks/", project=project.id)

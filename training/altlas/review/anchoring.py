@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import numpy.typing as npt
 import pandas as pd
 
 from altlas.corpus.records import Span
@@ -72,6 +73,6 @@ def _marks(spans: Sequence[Span]) -> set[tuple[int, int, str]]:
     return {(span.start, span.end, span.sense) for span in spans}
 
 
-def _resampled_rates(tasks: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _resampled_rates(tasks: npt.NDArray[np.int64], rng: np.random.Generator) -> npt.NDArray[np.float64]:
     sums = np.array([rng.choice(tasks, len(tasks)).sum(axis=0) for _ in range(_RESAMPLES)])
     return np.asarray(sums[:, 0] / sums[:, 1])
