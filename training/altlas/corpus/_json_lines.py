@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from altlas.corpus._spelling import folded
-from altlas.corpus._text_files import error_at
+from altlas.corpus._text_files import error_at, numbered_lines
 
 _MAX_NESTING = 50
 _TOO_DEEP = f"the JSON is nested over {_MAX_NESTING} levels deep, the limit."
@@ -20,14 +20,11 @@ def is_json(path: Path, text: str) -> bool:
 def json_lines(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each line's number and its object, with folded keys. NaN counts as null."""
     decoder = json.JSONDecoder(object_pairs_hook=_unique_keys, parse_constant=lambda _: None)
-    # Not `splitlines`: a JSON string may hold U+2028 as it is.
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
-        # Joining files leaves their BOMs inside.
-        if line := line.lstrip("\ufeff").strip():
-            try:
-                yield number, _record(decoder, line)
-            except ValueError as error:
-                raise error_at(path, number, str(error)) from error
+    for number, line in numbered_lines(text):
+        try:
+            yield number, _record(decoder, line)
+        except ValueError as error:
+            raise error_at(path, number, str(error)) from error
 
 
 def folded_keys(record: dict[str, Any]) -> dict[str, Any]:

@@ -26,7 +26,7 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def usual_spellings(labels: Iterable[str], path: Path) -> dict[str, str]:
+def usual_spellings(labels: Iterable[str], path: Path | str) -> dict[str, str]:
     """Maps each label of a file to its commonest spelling there."""
     counts = Counter(labels)
     usual: dict[str, str] = {}

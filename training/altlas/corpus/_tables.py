@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -18,7 +18,7 @@ from altlas.errors import InputError
 
 _DELIMITERS = ",\t;|"
 _HEADER_WITHIN = 50
-_MAX_COLUMNS = 1000
+MAX_COLUMNS = 1000
 _NUMBERED_COLUMN = re.compile(r"text2|level\d+")
 
 # The default is below the longest text that altlas takes. The readers check lengths themselves.
@@ -47,64 +47,88 @@ class Table:
 @dataclass(frozen=True)
 class _Header:
     line: int
+    written: list[str]
     names: list[str]
     delimiter: str
     padded: bool
     """A space follows each delimiter. Only then is a cell's leading space not part of its text."""
 
 
-def read_table(path: Path, required: Sequence[str]) -> Table:
+def read_table(path: Path, required: Sequence[str], named: Mapping[str, str] | None = None) -> Table:
+    """`named` gives the role of a column that the user chose, by its name."""
     text = read_text(path)
     if not text.strip():
         raise InputError(f"{path} is empty. It needs the columns {', '.join(required)}.")
-    table = (_from_json if is_json(path, text) else _from_delimited)(path, text, required)
+    table = (_from_json if is_json(path, text) else _from_delimited)(path, text, required, named or {})
     if not table.lines:
         raise InputError(f"{path} has a header and no rows.")
     return table
 
 
-def _column_name(cell: str) -> str:
+def likely_headers(path: Path, text: str) -> list[list[str]]:
+    """The column names that each of the first lines would give with each delimiter; for JSON, its keys."""
+    if is_json(path, text):
+        return [list({column_name(key): 0 for _, record in json_lines(path, text) for key in record})]
+    lines = islice(io.StringIO(text[:1_000_000], newline=""), _HEADER_WITHIN)
+    return [_as_header(0, line, delimiter, {}).names for line in lines for delimiter in _DELIMITERS]
+
+
+def with_roles(names: Sequence[str], named: Mapping[str, str]) -> list[str]:
+    """Chosen columns take their role's name. A column that had that name becomes `data_NAME`."""
+    # Where items and votes name their ids apart, one table may have both columns. The later choice holds.
+    chosen = {role: name for name, role in named.items() if name in names}
+    roles = {name: role for role, name in chosen.items()}
+    return [roles.get(name) or (f"data_{name}" if name in chosen else name) for name in names]
+
+
+def column_name(cell: str) -> str:
     key = name_key(cell)
     return key if _NUMBERED_COLUMN.fullmatch(key) else folded(unguarded(cell.lstrip("\ufeff")))
 
 
 def _check_columns(path: Path, line: int, names: Sequence[str], required: Sequence[str]) -> None:
     named = [name for name in names if name]
-    if missing := " or ".join(f"`{name}`" for name in required if name not in named):
+    if absent := [name for name in required if name not in named]:
+        missing = " or ".join(f"`{name}`" for name in absent)
         found = ", ".join(named)[:200]
-        raise error_at(path, line, f"no column {missing} (found: {found}). It needs {', '.join(required)}.")
-    if len(named) > _MAX_COLUMNS:
-        raise error_at(path, line, f"{len(named):,} columns, and the limit is {_MAX_COLUMNS:,}.")
+        hint = (
+            f" Name yours with --column {absent[0]}=NAME." if absent[0] in ("item", "text", "label") else ""
+        )
+        raise error_at(
+            path, line, f"no column {missing} (found: {found}). It needs {', '.join(required)}.{hint}"
+        )
+    if len(named) > MAX_COLUMNS:
+        raise error_at(path, line, f"{len(named):,} columns, and the limit is {MAX_COLUMNS:,}.")
     if doubled := [name for name in named if named.count(name) > 1]:
         raise error_at(path, line, f"two columns are called `{doubled[0]}`. Rename one.")
 
 
-def _from_json(path: Path, text: str, required: Sequence[str]) -> Table:
+def _from_json(path: Path, text: str, required: Sequence[str], named: Mapping[str, str]) -> Table:
     records = dict(json_lines(path, text))
     keys = list(dict.fromkeys(key for record in records.values() for key in record))
-    names = [_column_name(key) for key in keys]
+    names = with_roles([column_name(key) for key in keys], named)
     _check_columns(path, min(records, default=1), names, required)
     table = Table(path, {name: [] for name in names}, list(records))
     for line, record in records.items():
         try:
             for key, name in zip(keys, names, strict=True):
-                table.columns[name].append(_json_cell(record, key, name in required))
+                table.columns[name].append(_json_cell(record, key, name, name in required))
         except ValueError as error:
             raise error_at(path, line, str(error)) from error
     return table
 
 
-def _json_cell(record: dict[str, Any], key: str, required: bool) -> str:
+def _json_cell(record: dict[str, Any], key: str, name: str, required: bool) -> str:
     value = record.get(key)
-    if key == "label" and isinstance(value, list) and not any(isinstance(v, list | dict) for v in value):
+    if name == "label" and isinstance(value, list) and not any(isinstance(v, list | dict) for v in value):
         return LABEL_SEPARATOR.join(map(as_text, value))
     return scalar_text(record, key) if required else as_text(value)
 
 
-def _from_delimited(path: Path, text: str, required: Sequence[str]) -> Table:
+def _from_delimited(path: Path, text: str, required: Sequence[str], named: Mapping[str, str]) -> Table:
     source = io.StringIO(text, newline="")
-    header = _read_header(path, source, required)
-    rows = dict(_rows(path, source, header))
+    header = _read_header(path, source, required, named)
+    rows = _all_rows(path, source, header)
     repeats = [line for line, cells in rows.items() if _is_header(cells, header, required[0])]
     for line in repeats:
         del rows[line]
@@ -118,7 +142,9 @@ def _from_delimited(path: Path, text: str, required: Sequence[str]) -> Table:
     return Table(path, columns, list(rows))
 
 
-def _read_header(path: Path, source: io.StringIO, required: Sequence[str]) -> _Header:
+def _read_header(
+    path: Path, source: io.StringIO, required: Sequence[str], named: Mapping[str, str]
+) -> _Header:
     """Reads up to the first line that names the required columns, which also shows the delimiter."""
 
     def fit(header: _Header) -> tuple[int, int]:
@@ -126,7 +152,9 @@ def _read_header(path: Path, source: io.StringIO, required: Sequence[str]) -> _H
 
     best_by_line = []
     for number, line in enumerate(islice(source, _HEADER_WITHIN), 1):
-        best_by_line.append(max((_as_header(number, line, delimiter) for delimiter in _DELIMITERS), key=fit))
+        best_by_line.append(
+            max((_as_header(number, line, delimiter, named) for delimiter in _DELIMITERS), key=fit)
+        )
         if fit(best_by_line[-1])[0] == len(required):
             break
     # Where no line has them all, the message quotes the one that comes closest.
@@ -137,20 +165,35 @@ def _read_header(path: Path, source: io.StringIO, required: Sequence[str]) -> _H
     return header
 
 
-def _as_header(number: int, line: str, delimiter: str) -> _Header:
+def _as_header(number: int, line: str, delimiter: str, named: Mapping[str, str]) -> _Header:
     cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    if len(cells) > 100 * _MAX_COLUMNS:  # A spreadsheet may pad with empty cells, but never this far.
+    if len(cells) > 100 * MAX_COLUMNS:  # A spreadsheet may pad with empty cells, but never this far.
         cells = []
     padded = line.count(delimiter) == line.count(f"{delimiter} ") > 0
-    return _Header(number, [_column_name(cell) for cell in cells], delimiter, padded)
+    written = [column_name(cell) for cell in cells]
+    return _Header(number, written, with_roles(written, named), delimiter, padded)
 
 
 def _is_header(cells: list[str], header: _Header, telltale: str) -> bool:
     """Joining files leaves their headers inside."""
     place = header.names.index(telltale)
-    if place >= len(cells) or _column_name(cells[place]) != telltale:
+    if place >= len(cells) or column_name(cells[place]) != header.written[place]:
         return False
-    return [_column_name(cell) for cell in cells] == header.names
+    return [column_name(cell) for cell in cells] == header.written
+
+
+def _all_rows(path: Path, source: io.StringIO, header: _Header) -> dict[int, list[str]]:
+    start = source.tell()
+    try:
+        return dict(_rows(path, source, header))
+    except InputError:
+        # Most TSV is written without quoting, so a quote may be part of the text. Then each line is a row.
+        source.seek(start)
+        lines = enumerate(source, header.line + 1)
+        rows = {number: line.rstrip("\r\n").split("\t") for number, line in lines if line.strip()}
+        if header.delimiter == "\t" and all(len(cells) == len(header.names) for cells in rows.values()):
+            return rows
+        raise
 
 
 def _rows(path: Path, source: io.StringIO, header: _Header) -> Iterator[tuple[int, list[str]]]:

@@ -1,7 +1,8 @@
 """What all readers share: decoding, limits, and messages that say where."""
 
 import logging
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from altlas.corpus.records import MAX_TEXT_LENGTH
@@ -18,7 +19,7 @@ def error_at(path: Path, line: int, cause: str) -> InputError:
     return InputError(f"{path}, line {line}: {cause}")
 
 
-def warn_of(path: Path, what: str, cases: Sequence[str]) -> None:
+def warn_of(path: Path | str, what: str, cases: Sequence[str]) -> None:
     """One warning for all cases of a kind, so that a bad file does not flood the log."""
     if cases:
         more = f"; and {len(cases) - _MAX_LISTED:,} more" if len(cases) > _MAX_LISTED else ""
@@ -29,12 +30,12 @@ def warn_of_lines(path: Path, what: str, lines: Iterable[int]) -> None:
     warn_of(path, what, [f"line {line}" for line in lines])
 
 
-def read_text(path: Path) -> str:
-    """The file's text with its line ends as they are, less a BOM."""
+def read_text(path: Path, *, keep_bom: bool = False) -> str:
+    """The file's text with its line ends as they are."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes. Split it.")
-        text = path.read_bytes().decode("utf-8-sig")
+        text = path.read_bytes().decode("utf-8" if keep_bom else "utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
@@ -44,6 +45,15 @@ def read_text(path: Path) -> str:
     if "\0" in text[:4]:
         raise error_at(path, 1, _NOT_UTF8)
     return text
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """The lines that hold anything, stripped."""
+    # Not `splitlines`: a JSON string may hold U+2028 as it is.
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
+        # Joining files leaves their BOMs inside.
+        if line := line.lstrip("\ufeff").strip():
+            yield number, line
 
 
 def check_length(text: str, path: Path, line: int) -> None:

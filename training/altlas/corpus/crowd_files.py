@@ -9,10 +9,9 @@ import pandas as pd
 from altlas.corpus._spelling import folded, usual_spellings
 from altlas.corpus._tables import Table, read_table
 from altlas.corpus._text_files import check_length, warn_of_lines
-from altlas.corpus.records import LABEL_SEPARATOR, CrowdTable
+from altlas.corpus.records import LABEL_SEPARATOR, SPAN_COLUMNS, CrowdTable
 from altlas.errors import InputError
 
-_SPAN_COLUMNS = {"task", "start", "end"}
 # Thousands marks that cannot be decimal marks: 1,300.25 and 1.300,25 and 1 300.
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?!\.\d{3}$)([,.' ])\d{3}(?:\1\d{3})*(?:(?!\1)[,.]\d+)?")
 _NO_NUMBER = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
@@ -20,13 +19,23 @@ _NO_NUMBER = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 
 def read_items(path: Path | str) -> pd.DataFrame:
     """All items, with the columns `item`, `text`, `text2` and then the file's others."""
-    table = read_table(Path(path), required=("item", "text"))
+    return _items_of(read_table(Path(path), required=("item", "text")))
+
+
+def read_crowd(items_path: Path | str, votes_path: Path | str) -> CrowdTable:
+    """Items, also those that nobody voted on, and their votes."""
+    items = read_items(items_path)
+    votes = read_table(Path(votes_path), required=("item", "label"))
+    return CrowdTable(items, _votes_of(votes, items, str(items_path)))
+
+
+def _items_of(table: Table) -> pd.DataFrame:
     ids = _item_ids(table)
     for name in ("text", "text2"):
         for line, text in zip(table.lines, table.cells(name), strict=True):
             check_length(text, table.path, line)
     items = _frame(table, item=ids, text=table.cells("text"), text2=table.cells("text2"))
-    if set(items) >= _SPAN_COLUMNS:
+    if set(items) >= SPAN_COLUMNS:
         _read_offsets(table, items)
         outside = ~((items["start"] < items["end"]) & (items["end"] <= items["text"].str.len())).fillna(False)
         if outside.any():
@@ -46,14 +55,11 @@ def read_items(path: Path | str) -> pd.DataFrame:
     return items[~repeated].reset_index(drop=True)
 
 
-def read_crowd(items_path: Path | str, votes_path: Path | str) -> CrowdTable:
-    """Items, also those that nobody voted on, and their votes."""
-    items = read_items(items_path)
-    table = read_table(Path(votes_path), required=("item", "label"))
+def _votes_of(table: Table, items: pd.DataFrame, items_name: str) -> pd.DataFrame:
     votes = _frame(table, item=_item_ids(table), worker=table.stripped("worker"), label=_labels(table))
     if "seconds" in votes:
         votes["seconds"] = [_seconds(table, row, cell) for row, cell in enumerate(table.stripped("seconds"))]
-    if set(items) >= _SPAN_COLUMNS and {"start", "end"} <= set(votes):
+    if set(items) >= SPAN_COLUMNS and {"start", "end"} <= set(votes):
         _read_offsets(table, votes)
 
     unknown = ~votes["item"].isin(items["item"])
@@ -61,14 +67,14 @@ def read_crowd(items_path: Path | str, votes_path: Path | str) -> CrowdTable:
         row = unknown.idxmax()
         raise table.error(
             row,
-            f"the item {votes['item'][row]!r} is not in {items_path} (votes like this: {unknown.sum():,}). "
+            f"the item {votes['item'][row]!r} is not in {items_name} (votes like this: {unknown.sum():,}). "
             "Add the missing items, or remove their votes.",
         )
     blank = votes["label"] == ""
     if blank.all():
-        raise InputError(f"{votes_path}: every `label` is empty, so there are no votes.")
+        raise InputError(f"{table.path}: every `label` is empty, so there are no votes.")
     _warn_of_rows(table, "left out votes without a label", blank)
-    return CrowdTable(items, votes[~blank].reset_index(drop=True))
+    return votes[~blank].reset_index(drop=True)
 
 
 def _frame(table: Table, **leading: list[str]) -> pd.DataFrame:

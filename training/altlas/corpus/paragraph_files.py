@@ -3,18 +3,17 @@
 import json
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from altlas.corpus._json_lines import folded_keys, is_json, json_lines, scalar_text
+from altlas.corpus._plain_text import paragraph_extents
 from altlas.corpus._spelling import usual_spellings
 from altlas.corpus._text_files import check_length, error_at, read_text, warn_of
-from altlas.corpus.records import Paragraph, Span
+from altlas.corpus.records import UNSTATED_SENSE, Paragraph, Span
 from altlas.errors import InputError
-
-_UNSTATED_SENSE = "AltLex"
 
 
 def read_paragraphs(path: Path | str, *, labelled: bool) -> list[Paragraph]:
@@ -25,20 +24,21 @@ def read_paragraphs(path: Path | str, *, labelled: bool) -> list[Paragraph]:
     path = Path(path)
     text = read_text(path)
     if is_json(path, text):
-        paragraphs = _from_json(path, text, labelled)
+        paragraphs = _from_json(path, text, labelled=labelled, unique=labelled, keys={})
     elif labelled and text.strip():
         raise InputError(f'{path} is not JSON Lines. Each line needs {{"id", "text", "spans"}}.')
     elif path.suffix.lower() in (".csv", ".tsv"):
         raise InputError(f'{path} is a table. Give plain text, or JSON Lines with {{"id", "text"}}.')
     else:
-        paragraphs = _from_plain_text(path, text)
+        extents = paragraph_extents(path, text, cut_long=False)
+        paragraphs = [Paragraph(str(n), text[start:end]) for n, (start, end) in enumerate(extents, 1)]
     if labelled and not paragraphs:
         raise InputError(f"{path} is empty.")
     return paragraphs
 
 
-def paragraph_json(paragraph: Paragraph) -> str:
-    """One line of span JSON Lines, without its line end."""
+def paragraph_json(paragraph: Paragraph, *, labelled: bool = True) -> str:
+    """One line of span JSON Lines, without its line end. It has `spans` only if `labelled`."""
     spans = [
         {
             "start": int(span.start),
@@ -50,35 +50,28 @@ def paragraph_json(paragraph: Paragraph) -> str:
         for span in paragraph.spans
     ]
     doc = {"doc": paragraph.doc} if paragraph.doc else {}
-    line = json.dumps({"id": paragraph.id, **doc, "text": paragraph.text, "spans": spans}, ensure_ascii=False)
+    record = {"id": paragraph.id, **doc, "text": paragraph.text}
+    line = json.dumps({**record, "spans": spans} if labelled else record, ensure_ascii=False)
     # Some readers end a line at these too.
     return re.sub("[\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
-def _from_plain_text(path: Path, text: str) -> list[Paragraph]:
-    paragraphs: list[Paragraph] = []
-    lines = enumerate(re.findall(r"[^\r\n]*(?:\r\n|\r|\n|$)", text), 1)
-    for blank, run in groupby(lines, key=lambda numbered: not numbered[1].strip()):
-        if not blank:
-            numbers, parts = zip(*run, strict=True)
-            body = "".join(parts).rstrip("\r\n")
-            check_length(body, path, numbers[0])
-            paragraphs.append(Paragraph(str(len(paragraphs) + 1), body))
-    return paragraphs
-
-
-def _from_json(path: Path, text: str, labelled: bool) -> list[Paragraph]:
+def _from_json(
+    path: Path, text: str, *, labelled: bool, unique: bool, keys: Mapping[str, str]
+) -> list[Paragraph]:
+    """`keys` gives the file's own key for `id` or `text`."""
     paragraphs: list[Paragraph] = []
     line_of: dict[str, int] = {}
     misplaced: list[str] = []
     for line, record in json_lines(path, text):
+        record |= {usual: record.get(own) for usual, own in keys.items()}
         try:
             paragraph = _paragraph(record, len(paragraphs) + 1)
             spans, faults = _spans(record, paragraph.text) if labelled else ((), [])
         except ValueError as error:
             raise error_at(path, line, str(error)) from error
         check_length(paragraph.text, path, line)
-        if labelled and (first := line_of.setdefault(paragraph.id, line)) != line:
+        if unique and (first := line_of.setdefault(paragraph.id, line)) != line:
             raise error_at(path, line, f"the id {paragraph.id!r} is on line {first} too. Rename one.")
         misplaced += [f"line {line}, {fault}" for fault in faults]
         paragraphs.append(replace(paragraph, spans=spans))
@@ -125,7 +118,7 @@ def _span(record: dict[str, Any]) -> Span:
     if "sense" not in record and record.keys() & {"label", "labels", "senses"}:
         raise ValueError('a span gives its label under another key than "sense". Rename the key.')
     score = 1.0 if record.get("score") is None else _number(record, "score")
-    return Span(int(start), int(end), scalar_text(record, "sense").strip() or _UNSTATED_SENSE, score)
+    return Span(int(start), int(end), scalar_text(record, "sense").strip() or UNSTATED_SENSE, score)
 
 
 def _number(record: dict[str, Any], key: str) -> float:

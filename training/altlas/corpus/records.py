@@ -10,6 +10,12 @@ NO_SPAN = "none"
 LABEL_SEPARATOR = ";"
 """Joins the labels of a vote that names several."""
 
+UNSTATED_SENSE = "AltLex"
+"""The sense of a span that a file gives none."""
+
+SPAN_COLUMNS = frozenset({"task", "start", "end"})
+"""Items with all of these columns are spans."""
+
 MAX_TEXT_LENGTH = 200_000
 MAX_LABELS = 500
 
