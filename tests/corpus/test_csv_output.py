@@ -45,3 +45,19 @@ def test_what_is_written_reads_back(tmp_path_factory, texts):
     frame = pd.DataFrame({"item": [f"={n}" for n in range(len(texts))], "text": texts, "text2": texts[::-1]})
     write_csv(frame, path)
     assert read_items(path).equals(frame)
+
+
+def test_cells_with_another_delimiter_are_quoted(tmp_path):
+    write_csv(
+        pd.DataFrame({"a": ["x;y"], "b": ["x\ty"], "c": pd.Series([0.1], dtype="float32")}), tmp_path / "o"
+    )
+    assert (tmp_path / "o").read_bytes() == b'a,b,c\r\n"x;y","x\ty",0.1\r\n'
+
+
+@given(st.lists(st.text("\"=+@ \t\r\n,;'a", max_size=6), min_size=2, max_size=2), st.sampled_from(",;\t"))
+def test_no_delimiter_lays_a_formula_bare(tmp_path_factory, texts, delimiter):
+    path = tmp_path_factory.getbasetemp() / "formulas.csv"
+    write_csv(pd.DataFrame({"a": [*texts, "x"], "b": [*texts[::-1], "x;=1\n@A1"]}), path)
+    with path.open(newline="", encoding="utf-8") as file:
+        cells = [cell for row in csv.reader(file, delimiter=delimiter) for cell in row]
+    assert not [cell for cell in cells if cell.lstrip(" ").startswith(("=", "+", "@"))]
