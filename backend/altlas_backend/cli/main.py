@@ -5,7 +5,7 @@ import sys
 import typer
 
 from altlas.errors import InputError
-from altlas_backend.cli import curation, maps, projects, servers, spans
+from altlas_backend.cli import convert, curation, maps, projects, servers, spans
 from altlas_backend.logs import start_logging
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app.add_typer(projects.commands)
 app.add_typer(curation.commands)
 app.add_typer(spans.commands)
 app.add_typer(maps.commands)
+app.add_typer(convert.commands)
 
 
 def main() -> None:

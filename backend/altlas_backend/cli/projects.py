@@ -8,6 +8,7 @@ import typer
 
 from altlas.errors import InputError
 from altlas_backend.cli.options import ProjectNumber
+from altlas_backend.cli.sources import Columns, Pairs, read_files
 from altlas_backend.settings import load_settings
 
 commands = typer.Typer()
@@ -40,8 +41,9 @@ def connect(
 
 @commands.command()
 def load(
-    items: Annotated[Path, typer.Argument(help="An items table, span JSON Lines, or plain text.")],
-    votes: Annotated[Path | None, typer.Argument(help="Votes on those items.")] = None,
+    files: Annotated[
+        list[Path], typer.Argument(metavar="ITEMS [VOTES]", help="Any files or folders that `convert` reads.")
+    ],
     project: Annotated[int | None, typer.Option(min=1, help="Load into this project, not a new one.")] = None,
     title: Annotated[str | None, typer.Option(help="The new project's title.")] = None,
     config: Annotated[
@@ -56,22 +58,24 @@ def load(
     with_spans: Annotated[
         bool, typer.Option("--with-spans", help="Load the file's spans as annotations.")
     ] = False,
+    columns: Columns = None,
+    pairs: Pairs = False,
 ) -> None:
     """Put tasks, and votes collected elsewhere, into a project. Prints its id last."""
     from altlas_backend.label_studio.client import LabelStudioError
     from altlas_backend.project import loading
     from altlas_backend.project.handle import Project
-    from altlas_backend.project.incoming import read_incoming
+    from altlas_backend.project.incoming import from_source
 
     if project and (title or config or overlap):
         raise InputError(
             "--title, --config and --overlap are for a new project. Leave them or --project out."
         )
-    tasks = read_incoming(items, votes, with_spans=with_spans)
+    tasks = from_source(read_files(files, columns, pairs=pairs, listed_spans=with_spans))
     if project:
         opened = Project.open(project)
     else:
-        source = (votes or items).resolve()
+        source = files[-1].resolve()
         name = source.parent.name if source.stem.lower() in ("items", "votes") else source.stem
         opened = loading.create_project(load_settings(), tasks, title or name, config, overlap)
     try:

@@ -28,10 +28,10 @@ def create_project(
     settings: Settings, tasks: Sequence[Incoming], title: str, config: str | None, overlap: int | None
 ) -> Project:
     """Nothing is made unless the tasks and their labels fit the config."""
-    xml = named_config(config) if config else _fitting_config(tasks)
+    xml = named_config(config) if config else fitting_config(tasks)
     parsed = parse_config(xml, settings.connectives)
-    _spellings(tasks, parsed)
-    _usable(tasks, parsed)
+    project_spellings(tasks, parsed)
+    usable_tasks(tasks, parsed)
     workers = [len({answer.worker for answer in task.answers}) for task in tasks if task.answers]
     shortest, longest = _TITLE_LENGTHS
     studio = LabelStudio.from_settings(settings)
@@ -46,7 +46,7 @@ def create_project(
 def load(project: Project, tasks: Sequence[Incoming]) -> None:
     """Safe to repeat: a task that is there, by its id and texts, gets only the votes that it lacks."""
     studio, config = project.studio, project.config
-    spellings, usable = _spellings(tasks, config), _usable(tasks, config)
+    spellings, usable = project_spellings(tasks, config), usable_tasks(tasks, config)
     accounts = worker_accounts(
         studio, sorted({answer.worker for _, task in usable for answer in task.answers})
     )
@@ -57,7 +57,7 @@ def load(project: Project, tasks: Sequence[Incoming]) -> None:
     new, known = [], {}
     for data, task in usable:
         annotations = [
-            _annotation(answer, str(task.data["text"]), config, spellings, accounts)
+            as_annotation(answer, str(task.data["text"]), config, spellings, accounts)
             for answer in task.answers
         ]
         if (number := present.get(_identity(data, config))) is None:
@@ -76,7 +76,7 @@ def load(project: Project, tasks: Sequence[Incoming]) -> None:
     )
 
 
-def _fitting_config(tasks: Sequence[Incoming]) -> str:
+def fitting_config(tasks: Sequence[Incoming]) -> str:
     answers = [answer for task in tasks for answer in task.answers]
     pair = any(task.data["text2"] for task in tasks)
     labels = Counter(label for answer in answers for label in _labels(answer))
@@ -89,7 +89,9 @@ def _fitting_config(tasks: Sequence[Incoming]) -> str:
         spans=spans,
         pair=pair,
         multiple=any(len(answer.labels) > 1 for answer in answers),
-        context=[key for key in ("context_before", "context_after") if key in tasks[0].data],
+        context=[
+            key for key in ("context_before", "context_after") if any(key in task.data for task in tasks)
+        ],
     )
 
 
@@ -97,7 +99,7 @@ def _labels(answer: Answer) -> list[str]:
     return [*answer.labels, *(span.sense for span in answer.spans)]
 
 
-def _spellings(tasks: Sequence[Incoming], config: LabelConfig) -> dict[str, str]:
+def project_spellings(tasks: Sequence[Incoming], config: LabelConfig) -> dict[str, str]:
     """The project's spelling of each label in the file."""
     answers = [answer for task in tasks for answer in task.answers]
     if any(bool(answer.labels) == config.spans for answer in answers):
@@ -120,7 +122,7 @@ def _spellings(tasks: Sequence[Incoming], config: LabelConfig) -> dict[str, str]
     return spellings
 
 
-def _usable(tasks: Sequence[Incoming], config: LabelConfig) -> list[tuple[Json, Incoming]]:
+def usable_tasks(tasks: Sequence[Incoming], config: LabelConfig) -> list[tuple[Json, Incoming]]:
     """Each task that has a text, with its data under the keys that the config reads."""
     if len(config.text_keys) < 2 and any(task.data["text2"] for task in tasks):
         raise InputError("The items have a `text2`, and the project shows one text. Load them into another.")
@@ -152,7 +154,7 @@ def _identity(data: Json, config: LabelConfig) -> object:
         return None
 
 
-def _annotation(
+def as_annotation(
     answer: Answer, text: str, config: LabelConfig, spellings: Mapping[str, str], accounts: Mapping[str, int]
 ) -> Json:
     spans = [replace(span, sense=spellings[span.sense]) for span in answer.spans]

@@ -23,7 +23,7 @@ class TaskFile:
 
 def task_file(tasks: Sequence[Incoming], config: str | None, connectives: Path | None) -> TaskFile:
     name = config or _shipped_config(tasks)
-    xml = named_config(name) if name else loading._fitting_config(tasks)
+    xml = named_config(name) if name else loading.fitting_config(tasks)
     return TaskFile(_importable(tasks, parse_config(xml, connectives)), xml, name)
 
 
@@ -32,18 +32,18 @@ def _shipped_config(tasks: Sequence[Incoming]) -> str | None:
         return None
     name = "relation-senses" if any(task.data["text2"] for task in tasks) else "altlex-spans"
     with suppress(InputError):
-        loading._spellings(tasks, parse_config(named_config(name)))
+        loading.project_spellings(tasks, parse_config(named_config(name)))
         return name
     return None
 
 
 def _importable(tasks: Sequence[Incoming], config: LabelConfig) -> list[Json]:
-    spellings = loading._spellings(tasks, config)
+    spellings = loading.project_spellings(tasks, config)
     importable = []
-    for data, task in loading._usable(tasks, config):
+    for data, task in loading.usable_tasks(tasks, config):
         annotations = []
         for answer in task.answers:
-            annotation = loading._annotation(
+            annotation = loading.as_annotation(
                 answer, str(task.data["text"]), config, spellings, {answer.worker: 0}
             )
             # The import refuses a `completed_by` that is no member, and ignores keys that it does not know.
