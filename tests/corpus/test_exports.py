@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from altlas.corpus.records import Paragraph, Span
-from altlas.corpus.sources import read_source
+from altlas.corpus.sources import Marking, read_source
 from altlas.errors import InputError
 from altlas.spans.merging import merge_answers
 
@@ -97,6 +97,22 @@ def test_a_quote_with_the_editors_line_break_fits(write):
     assert source.markings["1"][0].spans == (Span(5, 18, "result"),)
 
 
+def test_numbers_may_be_text_or_have_a_point(write):
+    region = span()
+    region["value"] |= {"start": "14", "end": 24.0}
+    source = read_source([write("e.json", [task(7.0, answer(1.0, region, lead_time="2.5"))])])
+    assert source.markings == {"7": [Marking("1", (SIGNAL,), 2.5)]}
+
+
+def test_a_renamed_control_makes_no_negative_examples(write):
+    tasks = [task(1, answer(1, span()), answer(2, span() | {"from_name": "signal"}))]
+    assert read_source([write("e.json", tasks)]).table().votes["label"].tolist() == ["result"] * 2
+
+
+def test_a_paragraph_with_a_field_called_data_is_no_task(write):
+    assert read_source([write("p.jsonl", '{"data": {"a": 1}, "text": "b"}')]).items["text"].tolist() == ["b"]
+
+
 def test_relation_votes(write, caplog):
     source = read_source([write("export.json", RELATIONS)])
     assert rows(source.table().votes, "item", "worker", "label") == [
@@ -171,8 +187,8 @@ def test_tasks_may_stand_one_a_line(write):
         ('[\n{"data": {"text": "a"}},\n{"data": ', "line 3: not JSON"),
         ('[{"data":' + "[" * 100_000, "nested too deeply"),
         ([task(1, p="a a", q="b b")], "--column text=NAME"),
-        ([task(1, answer(1, span() | {"type": "hypertextlabels"}))], "task 1: .*<HyperText>"),
-        ([task(1, answer(1, span() | {"type": "paragraphlabels"}))], "<Paragraphs>"),
+        ([task(1, answer(1, {"value": {"hypertextlabels": ["x"]}}))], "task 1: .*<HyperText>"),
+        ([task(1, answer(1, {"value": {"paragraphlabels": ["x"]}}))], "<Paragraphs>"),
         ([pair(1, answer(1, choice("a;b")))], "joins labels"),
         ([pair(1, answer(1, choice("a"), ground_truth=True))], "Every answer is ground truth"),
         ([task(1, answer(1), text="a")], "Nobody marked a span"),

@@ -43,7 +43,7 @@ EXPECTED = [[("This means", RESULT)], [], [("that is why", RESULT)]]
 
 
 @pytest.mark.parametrize("bom", ["", "\ufeff"])
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_a_bom_and_a_crlf_count_as_one_character(write, caplog, bom, line_end):
     text = write("text.txt", bom + TEXT.replace("\n", line_end))
     pipes = write("notes.txt", bom + annotations(len(bom)).replace("\n", line_end * 2))

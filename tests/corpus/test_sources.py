@@ -86,7 +86,7 @@ def test_faults_are_named(write, files, columns, message):
 
 
 def test_a_folder_of_texts(write, tmp_path, caplog):
-    write("texts/b/day.txt", "\ufeffOne\r\nline.\r\n \r\nTwo.\r\n")
+    write("texts/b/day.txt", "\ufeffOne\r\nline.\r\n \r\nTwo. \r\n")
     write("texts/a/day.txt", "Three.")
     write("texts/night.md", "item,text\n")
     write("texts/photo.png", "\0")
@@ -111,6 +111,13 @@ def test_span_files_that_share_ids_are_told_apart(write):
     paragraphs = read_source(paths).paragraphs(merge_answers)
     assert [(p.id, p.spans) for p in paragraphs] == [(i, (Span(0, 2, "AltLex"),)) for i in ("a:1", "b:1")]
     assert not read_source(paths, listed_spans=False).has_spans
+
+
+def test_span_items_give_back_what_each_worker_drew(write):
+    items = write("i.csv", "item,text,task,start,end\nx,So it is.,t,0,2\n")
+    votes = write("v.csv", "item,label,start,end\nx,result,0,5\nx,none,,\nx,result,,\n")
+    drawn = [marking.spans for marking in read_source([items, votes]).markings["t"]]
+    assert drawn == [(Span(0, 5, "result"),), (), (Span(0, 2, "result"),)]
 
 
 STORY = (

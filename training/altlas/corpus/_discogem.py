@@ -84,7 +84,7 @@ def read_discogem(name: str, files: Mapping[Path, Layout], named: Mapping[str, s
     frame = (
         frame.reindex(columns=list(dict.fromkeys(["item", "text", "text2", *frame]))).fillna("").astype(str)
     )
-    textless = frame["item"][frame["text"] == ""].tolist()
+    textless = frame["item"][(frame["text"] == "") | (frame["text2"] == "")].tolist()
     warn_of(name, "items without a text, which DiscoGeM keeps in another table", textless)
     usual = usual_spellings((sense for own in votes.values() for _, senses in own for sense in senses), name)
     listed = [

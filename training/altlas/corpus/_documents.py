@@ -11,7 +11,7 @@ from altlas.corpus._pipe_files import read_pdtb
 from altlas.corpus._plain_text import paragraph_extents
 from altlas.corpus._source import Source, from_paragraphs
 from altlas.corpus._spelling import usual_spellings
-from altlas.corpus._text_files import read_text, warn_of
+from altlas.corpus._text_files import read_text, warn_of, with_line_feeds
 from altlas.corpus.paragraph_files import _from_json
 from altlas.corpus.records import Paragraph
 from altlas.errors import InputError
@@ -58,9 +58,9 @@ def read_documents(
 
 
 def _plain(path: Path, doc: str, prefix: str) -> list[Paragraph]:
-    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+    text = with_line_feeds(read_text(path))
     return [
-        Paragraph(f"{prefix}{number}", text[start:end], doc=doc)
+        Paragraph(f"{prefix}{number}", text[start:end].strip(), doc=doc)
         for number, (start, end) in enumerate(paragraph_extents(path, text, cut_long=True), 1)
     ]
 

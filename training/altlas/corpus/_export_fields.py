@@ -4,11 +4,13 @@ import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
 
-from altlas.corpus._export_tasks import Region, Task, whole_characters
-from altlas.corpus._json_lines import as_text
+from altlas.corpus._export_tasks import Annotation, Region, Task
 from altlas.corpus._spelling import name_key
 from altlas.corpus._tables import column_name
+from altlas.corpus._text_files import warn_of
 from altlas.errors import InputError
 
 _PAIRS = [
@@ -23,40 +25,49 @@ _ASIDE = re.compile("context|before|after|instruction", re.IGNORECASE)
 _log = logging.getLogger(__name__)
 
 
-def region_labels(region: Region) -> list[str]:
-    chosen = region.value.get(region.kind) or []
-    paths = [
-        one if isinstance(one, list) else [one] for one in (chosen if isinstance(chosen, list) else [chosen])
-    ]
-    labels = (".".join(as_text(name) for name in path if not isinstance(name, list | dict)) for path in paths)
-    return [whole_characters(label.strip()) for label in labels if label.strip()]
+@dataclass(frozen=True)
+class Control:
+    names: frozenset[str]
+    """Several, if it was renamed while the project ran."""
+    target: str
+    spans: bool
+
+    def regions(self, annotation: Annotation) -> list[Region]:
+        return [] if annotation.skipped else [one for one in annotation.regions if one.control in self.names]
 
 
-def squeezed(text: str) -> str:
-    """For comparing a span's quote with its text: the editor writes a line break as a backslash and n."""
-    return "".join(whole_characters(text).replace("\\n", "").replace("\\r", "").split())
-
-
-def main_control(name: str, tasks: Sequence[Task], named: Mapping[str, str]) -> Region | None:
-    """A region of the control that holds the answers: spans before choices, and then the most labels."""
+def main_control(name: str, tasks: Sequence[Task], named: Mapping[str, str]) -> Control | None:
+    """The control that holds the answers: spans before choices, and then the most labels."""
     examples: dict[str, Region] = {}
     labels: dict[str, set[str]] = defaultdict(set)
-    for task in tasks:
-        for annotation in task.annotations:
-            for region in () if annotation.skipped else annotation.regions:
-                examples.setdefault(region.control, region)
-                labels[region.control].update(region_labels(region))
-    if wanted := _named_field(name, "label", list(examples), named):
-        return examples[wanted]
-    ranked = sorted(examples, key=lambda c: (examples[c].kind != "labels", -len(labels[c]), c))
-    if len(ranked) > 1:
+    used_together = set()
+    for annotation in (one for task in tasks for one in task.annotations if not one.skipped):
+        used_together.add(frozenset(region.control for region in annotation.regions))
+        for region in annotation.regions:
+            examples.setdefault(region.control, region)
+            labels[region.control].update(region.labels)
+    wanted = _named_field(name, "label", list(examples), named)
+    if not examples:
+        return None
+    main = wanted or min(examples, key=lambda c: (examples[c].kind != "labels", -len(labels[c]), c))
+    beside = set().union(*(controls for controls in used_together if main in controls))
+    renamed = [
+        other
+        for other, example in examples.items()
+        if not wanted
+        and other not in beside
+        and example.kind == examples[main].kind
+        and labels[other] & labels[main]
+    ]
+    warn_of(name, f"took controls as `{main}` renamed, since they share labels and no annotation", renamed)
+    if not wanted and (others := [other for other in examples if other != main and other not in renamed]):
         _log.warning(
             "%s: read the answers to `%s`, and not those to %s. --column label=NAME picks another.",
             name,
-            ranked[0],
-            _listed(ranked[1:]),
+            main,
+            _listed(others),
         )
-    return examples[ranked[0]] if ranked else None
+    return Control(frozenset([main, *renamed]), examples[main].target, examples[main].kind == "labels")
 
 
 def id_field(name: str, tasks: Sequence[Task], named: Mapping[str, str]) -> str:
@@ -74,12 +85,12 @@ def id_field(name: str, tasks: Sequence[Task], named: Mapping[str, str]) -> str:
 
 
 def text_fields(
-    name: str, tasks: Sequence[Task], control: Region | None, named: Mapping[str, str]
+    name: str, tasks: Sequence[Task], control: Control | None, named: Mapping[str, str]
 ) -> tuple[str, str]:
     """The fields of the text and of the second text, which may be none."""
     keys = _keys(tasks)
     first, second = (_named_field(name, role, keys, named) for role in ("text", "text2"))
-    spans = control is not None and control.kind == "labels"
+    spans = control is not None and control.spans
     by_key = {name_key(key): key for key in reversed(keys)}
     if not first:
         fitting = _quoted_fields(tasks, control) if control and spans else []
@@ -117,25 +128,20 @@ def _named_field(name: str, role: str, present: Sequence[str], named: Mapping[st
     return found
 
 
-def _quoted_fields(tasks: Sequence[Task], control: Region) -> list[str]:
+def _quoted_fields(tasks: Sequence[Task], control: Control) -> list[str]:
     """The fields in which most spans mark the words that they quote."""
-    hits: Counter[str] = Counter()
-    for task in tasks:
-        for region in (region for annotation in task.annotations for region in annotation.regions):
-            start, end, quote = (region.value.get(key) for key in ("start", "end", "text"))
-            if (
-                region.control == control.control
-                and type(start) is type(end) is int
-                and isinstance(quote, str)
-            ):
-                hits.update(
-                    key
-                    for key, text in task.data.items()
-                    if "" != squeezed(text[start:end]) == squeezed(quote)
-                )
-        if hits.total() > 1000:
-            break
-    return [key for key, count in hits.items() if count == max(hits.values())]
+    quoting = (
+        (task, region)
+        for task in tasks
+        for annotation in task.annotations
+        for region in control.regions(annotation)
+        if region.quote
+    )
+    hits = Counter(
+        key for task, region in islice(quoting, 1000) for key, text in task.data.items() if region.marks(text)
+    )
+    most = max(hits.values(), default=0)
+    return [key for key, count in hits.items() if count == most]
 
 
 def _only_prose(name: str, tasks: Sequence[Task], keys: Sequence[str]) -> str:

@@ -1,6 +1,7 @@
 """The tasks of Label Studio's JSON exports, checked for shape."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,19 +15,28 @@ from altlas.errors import InputError
 Json = dict[str, Any]
 
 _MAX_DATA_DEPTH = 5
-_EXPORT = re.compile(r'\s*(?:\[\s*[{\]]|\{[^\n]*?"data"\s*:\s*\{)')
 _OTHER_OFFSETS = {"hypertextlabels": "HyperText", "paragraphlabels": "Paragraphs"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Region:
     control: str
     target: str
     kind: str
-    value: Json
+    """`labels` for a span, else `choices` or `taxonomy`."""
+    labels: tuple[str, ...]
+    start: int
+    end: int
+    """Both are -1 where they are no offsets."""
+    quote: str
+
+    def marks(self, text: str) -> bool:
+        """Whether this is a span of `text`, and of the words that it quotes."""
+        drawn = text[self.start : self.end] if 0 <= self.start < self.end <= len(text) else ""
+        return bool(drawn.strip()) and (not self.quote or _squeezed(self.quote) == _squeezed(drawn))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Annotation:
     worker: str
     regions: list[Region]
@@ -50,12 +60,22 @@ class Task:
 
 
 def is_export(text: str) -> bool:
-    return bool(_EXPORT.match(text))
+    """Of JSON: a list, or lines that keep their fields under `data`."""
+    first = re.match(r"\s*(\[|.*)", text)
+    try:
+        record = json.loads(first[1]) if first else None
+    except (RecursionError, ValueError):
+        return bool(first and first[1] == "[")
+    return (
+        isinstance(record, dict)
+        and isinstance(record.get("data"), dict)
+        and not record.keys() & {"text", "item"}
+    )
 
 
 def export_tasks(paths: Sequence[Path]) -> list[Task]:
     """A task that stands twice, as in two exports of one project, is taken from the later place."""
-    tasks: dict[object, Task] = {}
+    tasks: dict[str, Task] = {}
     for path in paths:
         repeats = []
         for number, record in enumerate(_records(path), 1):
@@ -90,14 +110,14 @@ def _task(path: Path, record: Any, number: str) -> Task:
             f'{path}: entry {number} has no "data", so this is no full Label Studio export. Export as JSON, '
             "not JSON-MIN. Other JSON needs one object a line, with no list around them."
         )
-    task = Task(path, _text(record.get("id")).strip() or number, dict(_fields(record["data"], "", 1)))
+    task = Task(path, _id(record.get("id")) or number, dict(_fields(record["data"], "", 1)))
     for given in _objects(task, record, "completions" if "completions" in record else "annotations"):
-        seconds, origin = given.get("lead_time"), given.get("import_id")
+        origin = given.get("import_id")
         regions = [_region(task, region) for region in _objects(task, given, "result")]
         annotation = Annotation(
             worker=_worker(given),
             regions=[region for region in regions if region],
-            seconds=float(seconds) if isinstance(seconds, int | float) and 0 <= seconds < 1e12 else None,
+            seconds=_seconds(given.get("lead_time")),
             skipped=any(_flag(task, given, key) for key in ("was_cancelled", "skipped")),
             truth=_flag(task, given, "ground_truth"),
             verdict=isinstance(origin, int) and origin < 0,
@@ -127,23 +147,57 @@ def _worker(annotation: Json) -> str:
     if isinstance(user, dict):
         user = user.get("email") or user.get("id")
     # `altlas convert` writes "worker", since Label Studio refuses a `completed_by` that is no member.
-    return _text(annotation.get("worker") if user is None else user).strip()
+    return _id(annotation.get("worker") if user is None else user)
 
 
 def _region(task: Task, region: Json) -> Region | None:
     """None for what holds no label: a comment, a rating, a link, or a choice about one region."""
-    kind, value = _text(region.get("type")).strip().lower(), region.get("value")
+    value = region.get("value")
     if not isinstance(value, dict):
         return None
-    kind = kind or next((name for name in ("labels", "choices", "taxonomy") if name in value), "")
-    if kind in _OTHER_OFFSETS or (kind == "labels" and "startOffset" in value):
-        tag = _OTHER_OFFSETS.get(kind, "HyperText")
-        raise task.error(
-            f"its spans were drawn in <{tag}>, which counts offsets its own way. Only <Text> works."
-        )
-    if kind == "labels" or (kind in ("choices", "taxonomy") and "start" not in value):
-        return Region(_text(region.get("from_name")).strip(), _text(region.get("to_name")), kind, value)
-    return None
+    kind = next((key for key in value if key.endswith("labels") or key in ("choices", "taxonomy")), "")
+    kind = kind or ("labels" if region.get("type") == "labels" else "")
+    if kind.endswith("labels") and (kind != "labels" or "startOffset" in value):
+        tag = _OTHER_OFFSETS.get(kind, "HyperText" if kind == "labels" else _text(kind)[:40])
+        raise task.error(f"its spans were drawn in <{tag}>, which has offsets of its own. Only <Text> works.")
+    if not kind or (kind != "labels" and "start" in value):
+        return None
+    paths = (".".join(_text(name).strip() for name in _listed(path)) for path in _listed(value.get(kind)))
+    return Region(
+        control=_text(region.get("from_name")).strip(),
+        target=_text(region.get("to_name")),
+        kind=kind,
+        labels=tuple(filter(None, paths)),
+        start=_offset(value.get("start")),
+        end=_offset(value.get("end")),
+        quote=_text(value.get("text")),
+    )
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _offset(value: Any) -> int:
+    digits = _text(value).strip().removesuffix(".0")
+    return int(digits) if digits.isdecimal() and len(digits) < 10 else -1
+
+
+def _seconds(value: Any) -> float | None:
+    try:
+        seconds = float(_text(value))
+    except ValueError:
+        return None
+    return seconds if 0 <= seconds < math.inf else None
+
+
+def _id(value: Any) -> str:
+    return _text(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+
+def _squeezed(text: str) -> str:
+    """The editor quotes a line break as a backslash and n."""
+    return "".join(text.replace("\\n", "").replace("\\r", "").split())
 
 
 def _fields(data: Json, prefix: str, depth: int) -> Iterator[tuple[str, str]]:
@@ -151,16 +205,13 @@ def _fields(data: Json, prefix: str, depth: int) -> Iterator[tuple[str, str]]:
         if isinstance(value, dict) and depth < _MAX_DATA_DEPTH:
             yield from _fields(value, f"{prefix}{key}.", depth + 1)
         else:
-            yield whole_characters(prefix + key), _text(value)
+            yield _text(prefix + key), _text(value)
 
 
 def _text(value: Any) -> str:
     try:
-        return whole_characters(as_text(value))
+        text = as_text(value)
     except RecursionError as error:
         raise InputError("A field of a task is nested too deeply. Remove it from the export.") from error
-
-
-def whole_characters(text: str) -> str:
-    """Label Studio stores half of a cut emoji. One character replaces it, so every offset holds."""
-    return re.sub("[\ud800-\udfff]", "\ufffd", text)
+    # Label Studio stores half of a cut emoji. One character replaces it, so every offset holds.
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)

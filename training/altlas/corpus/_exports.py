@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from altlas.corpus._export_fields import id_field, main_control, region_labels, squeezed, text_fields
-from altlas.corpus._export_tasks import Annotation, Region, Task, export_tasks
+from altlas.corpus._export_fields import Control, id_field, main_control, text_fields
+from altlas.corpus._export_tasks import Annotation, Task, export_tasks
+from altlas.corpus._plain_text import trimmed
 from altlas.corpus._source import Marking, Source
 from altlas.corpus._spelling import folded, usual_spellings
 from altlas.corpus._tables import MAX_COLUMNS, column_name
@@ -24,7 +25,7 @@ _log = logging.getLogger(__name__)
 class _Reading:
     """Turns annotations into spans or labels, and notes what it leaves out."""
 
-    control: str
+    control: Control
     spellings: Mapping[str, str]
     notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
@@ -32,35 +33,26 @@ class _Reading:
         self.notes[what].append(f"task {task.id}{detail}")
 
     def labels(self, task: Task, annotation: Annotation) -> tuple[str, ...] | None:
-        labels = {label for region in self._regions(annotation) for label in self._labels(region)}
+        labels = {self.spellings[label] for one in self.control.regions(annotation) for label in one.labels}
         if not labels:
             self.note("left out annotations without a label", task)
         return tuple(sorted(labels)) or None
 
     def spans(self, task: Task, annotation: Annotation, text: str) -> tuple[Span, ...] | None:
         """None if the worker marked something and nothing of it fits: that is no negative example."""
-        regions = self._regions(annotation)
+        regions = self.control.regions(annotation)
         spans = set()
         for region in regions:
-            start, end, quote = _offset(region, "start"), _offset(region, "end"), region.value.get("text")
-            drawn = text[start:end] if 0 <= start < end <= len(text) else ""
-            if not drawn.strip() or (quote and isinstance(quote, str) and squeezed(quote) != squeezed(drawn)):
-                self.note("left out spans that do not fit their text", task, f", {start}-{end}")
-            elif labels := self._labels(region):
-                # Dragging with the mouse often takes a space along.
-                start, end = end - len(drawn.lstrip()), start + len(drawn.rstrip())
-                spans |= {Span(start, end, label) for label in labels}
+            if not region.marks(text):
+                self.note("left out spans that do not fit their text", task, f", {region.start}-{region.end}")
+            elif not region.labels:
+                self.note("left out spans without a label", task, f", {region.start}-{region.end}")
             else:
-                self.note("left out spans without a label", task, f", {start}-{end}")
+                start, end = trimmed(text, region.start, region.end)  # A drag often takes a space along.
+                spans |= {Span(start, end, self.spellings[label]) for label in region.labels}
         if regions and not spans:
             return None
         return tuple(sorted(spans, key=lambda span: (span.start, span.end, span.sense)))
-
-    def _regions(self, annotation: Annotation) -> list[Region]:
-        return [region for region in annotation.regions if region.control == self.control]
-
-    def _labels(self, region: Region) -> list[str]:
-        return [self.spellings[label] for label in region_labels(region)]
 
 
 def read_exports(
@@ -72,8 +64,9 @@ def read_exports(
     control = main_control(name, tasks, named)
     first, second = text_fields(name, tasks, control, named)
     key = id_field(name, tasks, named)
-    reading = _Reading(control.control if control else "", _spellings(name, tasks, control, connectives))
-    spans = control.kind == "labels" if control else not second
+    # Where nobody chose or marked anything, single texts are negative examples.
+    control = control or Control(frozenset(), "", spans=not second)
+    reading, spans = _Reading(control, _spellings(name, tasks, control, connectives)), control.spans
 
     rows, votes = [], []
     markings, true_spans, true_labels = defaultdict(list), {}, {}
@@ -122,18 +115,21 @@ def _answers(task: Task, reading: _Reading) -> list[Annotation]:
 
 
 def _spellings(
-    name: str, tasks: Sequence[Task], control: Region | None, connectives: Mapping[str, str]
+    name: str, tasks: Sequence[Task], control: Control, connectives: Mapping[str, str]
 ) -> dict[str, str]:
     """What each label in the file stands for."""
     labels = []
     for task in tasks:
-        for region in (r for answer in task.annotations if not answer.skipped for r in answer.regions):
-            for label in region_labels(region) if control and region.control == control.control else ():
-                if LABEL_SEPARATOR in label:
-                    raise task.error(f'the label {label!r} holds "{LABEL_SEPARATOR}", which joins labels.')
-                labels.append(label)
+        own = [
+            label for one in task.annotations for region in control.regions(one) for label in region.labels
+        ]
+        if joined := [label for label in own if LABEL_SEPARATOR in label]:
+            raise task.error(
+                f'the label {joined[0]!r} holds "{LABEL_SEPARATOR}", which joins labels. Rename it.'
+            )
+        labels += own
     usual = usual_spellings(labels, name)
-    if control and control.control == "connective" and control.kind != "labels":
+    if "connective" in control.names and not control.spans:
         senses = {folded(connective): sense for connective, sense in connectives.items()}
         if not (unknown := sorted({own for label, own in usual.items() if folded(label) not in senses})):
             _log.info("%s: read each connective as its sense", name)
@@ -147,8 +143,3 @@ def _carried(task: Task, used: Sequence[str]) -> dict[str, str]:
     fields = {column_name(key): value for key, value in task.data.items() if key not in used}
     reserved = {"item", "text", "text2", "label", "worker", *SPAN_COLUMNS}
     return {f"data_{key}" if key in reserved else key: value for key, value in fields.items() if key}
-
-
-def _offset(region: Region, key: str) -> int:
-    value = str(region.value.get(key)).strip().removesuffix(".0")
-    return int(value) if value.isdecimal() and len(value) < 10 else -1

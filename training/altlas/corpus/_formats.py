@@ -68,6 +68,8 @@ def _identified(path: Path, named: Mapping[str, str]) -> File:
     text, suffix = read_text(path), path.suffix.lower()
     if suffix == ".pipe" or is_pipe_file(text):
         return File(path, Format.PIPES)
+    if suffix in _TABLE_SUFFIXES and not text.strip():
+        raise InputError(f"{path} is empty.")
     json = is_json(path, text)
     if json and is_export(text):
         return File(path, Format.EXPORT)

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from altlas.corpus._plain_text import Extent, paragraph_extents
+from altlas.corpus._plain_text import Extent, paragraph_extents, trimmed
 from altlas.corpus._spelling import folded, usual_spellings
-from altlas.corpus._text_files import error_at, numbered_lines, read_text, warn_of
+from altlas.corpus._text_files import error_at, numbered_lines, read_text, warn_of, with_line_feeds
 from altlas.corpus.records import UNSTATED_SENSE, Paragraph, Span
 
 _FIELDS = 34
@@ -43,7 +43,7 @@ def is_pipe_file(text: str) -> bool:
 
 def read_pdtb(text_path: Path, annotations: Sequence[Path], doc: str, *, explicit: bool) -> list[Paragraph]:
     """Every paragraph of the text, with its AltLexes and, if asked, its explicit connectives."""
-    text = read_text(text_path, keep_bom=True).replace("\r\n", "\n")
+    text = with_line_feeds(read_text(text_path, keep_bom=True))
     extents = [
         (start, end)
         for start, end in paragraph_extents(text_path, text, cut_long=True)
@@ -131,9 +131,7 @@ def _add_signals(
             others["rejected" if relation.rejected else relation.type] += 1
             continue
         pieces = relation.pieces or [(0, 0)]
-        start, end = pieces[0][0], max(end for _, end in pieces)
-        drawn = text[start:end]
-        start, end = end - len(drawn.lstrip()), start + len(drawn.rstrip())
+        start, end = trimmed(text, pieces[0][0], max(end for _, end in pieces))
         note = ""
         if any(text[one[1] : other[0]].strip() for one, other in pairwise(pieces)):
             note = "left out discontinuous signals"

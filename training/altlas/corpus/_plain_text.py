@@ -36,9 +36,11 @@ def paragraph_extents(path: Path, text: str, *, cut_long: bool) -> Iterator[Exte
 
 def sentence_extents(text: str) -> list[Extent]:
     """Without the space around them. Sentences inside one quotation or bracket stay together."""
-    extents = []
-    for found in get_sentence_boundaries("en", text):
-        start, end = found["start_index"], found["end_index"]
-        if (sentence := text[start:end]).strip():
-            extents.append((end - len(sentence.lstrip()), start + len(sentence.rstrip())))
-    return extents
+    found = get_sentence_boundaries("en", text)
+    extents = (trimmed(text, sentence["start_index"], sentence["end_index"]) for sentence in found)
+    return [(start, end) for start, end in extents if start < end]
+
+
+def trimmed(text: str, start: int, end: int) -> Extent:
+    """Without space at either end. If there is nothing else, `end` is not past `start`."""
+    return end - len(text[start:end].lstrip()), start + len(text[start:end].rstrip())

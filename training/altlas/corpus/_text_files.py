@@ -1,7 +1,6 @@
 """What all readers share: decoding, limits, and messages that say where."""
 
 import logging
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -47,10 +46,14 @@ def read_text(path: Path, *, keep_bom: bool = False) -> str:
     return text
 
 
+def with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """The lines that hold anything, stripped."""
     # Not `splitlines`: a JSON string may hold U+2028 as it is.
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
+    for number, line in enumerate(with_line_feeds(text).split("\n"), 1):
         # Joining files leaves their BOMs inside.
         if line := line.lstrip("\ufeff").strip():
             yield number, line
