@@ -4,12 +4,11 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import pandas as pd
 
 from altlas.corpus.records import LABEL_SEPARATOR, CrowdTable
-from altlas.corpus.sources import Source, read_source
+from altlas.corpus.sources import Source
 from altlas.corpus.span_votes import SpanTask
 from altlas_backend.project.snapshot import Answer
 
@@ -21,10 +20,6 @@ class Incoming:
     data: dict[str, object]
     """Has `item`, `text` and `text2`, and the file's other columns."""
     answers: list[Answer] = field(default_factory=list)
-
-
-def read_incoming(items: Path, votes: Path | None, *, with_spans: bool) -> list[Incoming]:
-    return from_source(read_source([items, votes] if votes else [items], listed_spans=with_spans))
 
 
 def from_source(source: Source) -> list[Incoming]:
