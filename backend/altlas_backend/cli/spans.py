@@ -13,6 +13,7 @@ import typer
 
 from altlas.errors import InputError
 from altlas.spans.settings import Profile
+from altlas_backend.cli.sources import Columns, read_files
 from altlas_backend.settings import load_settings
 
 logger = logging.getLogger(__name__)
@@ -22,7 +23,12 @@ commands = typer.Typer()
 
 @commands.command()
 def train(
-    file: Annotated[Path, typer.Argument(help="Span JSON Lines to learn from.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...", help="Span JSON Lines, a Label Studio export, or PDTB pairs: TEXT ANNOTATIONS."
+        ),
+    ],
     out: Annotated[Path, typer.Option(help="The folder to write the model into.")],
     dev: Annotated[Path | None, typer.Option(help="Span JSON Lines to calibrate and score on.")] = None,
     unlabelled: Annotated[
@@ -30,18 +36,17 @@ def train(
     ] = None,
     profile: Annotated[Profile | None, typer.Option(help="paper trains two layers of the encoder.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=2**32 - 1, help="Seeds the training.")] = None,
+    columns: Columns = None,
 ) -> None:
     """Train the span models from scratch."""
-    from altlas.corpus.paragraph_files import read_paragraphs
+    from altlas.spans.merging import merge_answers
 
     settings = load_settings()
     given = {name: value for name, value in {"profile": profile, "seed": seed}.items() if value is not None}
     span_settings = settings.spans.model_copy(update=given)
-    paragraphs = read_paragraphs(file, labelled=True)
-    held_out = read_paragraphs(dev, labelled=True) if dev else []
-    pool = [paragraph.text for paragraph in read_paragraphs(unlabelled, labelled=False)] if unlabelled else []
-    if unlabelled and not pool:
-        raise InputError(f"{unlabelled} is empty. Leave out --unlabelled, or give it texts.")
+    paragraphs = read_files(files, columns).paragraphs(merge_answers)
+    held_out = read_files([dev]).paragraphs(merge_answers) if dev else []
+    pool = read_files([unlabelled], listed_spans=False).items["text"].tolist() if unlabelled else []
     if out.is_file():
         raise InputError(f"{out} is a file. Give --out a folder.")
     out.mkdir(parents=True, exist_ok=True)

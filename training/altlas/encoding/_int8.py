@@ -41,13 +41,14 @@ class Int8Trunk:
     """Token ids of one window to their vectors halfway up and at the top: (2, tokens, width)."""
 
     def __init__(self, model: Any, probe: list[int], threads: int) -> None:
-        self._embeddings = copy.deepcopy(model.embeddings)  # A copy lets go of the mapped weights file.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # Others need the cores.
         options.enable_mem_pattern = False
         graph = _Graph(_linear_inputs(model, probe)).encoder(model)
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        del graph
+        self._embeddings = copy.deepcopy(model.embeddings)  # A copy lets go of the mapped weights file.
 
     def __call__(self, ids: list[int]) -> npt.NDArray[np.float32]:
         with torch.inference_mode():

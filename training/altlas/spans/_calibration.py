@@ -7,15 +7,15 @@ import numpy.typing as npt
 from scipy.optimize import minimize
 from scipy.special import expit
 
-_PRIOR_WEIGHT = 3.0
+_PRIOR_WEIGHT = 10.0
 _QUANTILES = 200
 _LEAST_CANDIDATES = 30
 
 
 @dataclass(frozen=True)
 class Calibration:
-    slope: float = 0.8
-    intercept: float = -0.5
+    slope: float = 1.0
+    intercept: float = -1.0
     quantiles: tuple[float, ...] = ()
     """Of the confidences on texts that the heads had not seen, highest first."""
 

@@ -8,29 +8,31 @@ from altlas.spans._optimising import Rows
 MAX_SPAN_WORDS = 100
 
 _LEAST_WORD_PROBABILITY = 0.01
-_LEAST_LOG_ODDS = -3.5
-_RIVALS = 3
+_LEAST_EDGE_PROBABILITY = 0.0005
+_LEAST_LOG_ODDS = -4.5
+_RIVALS = 6
 
 Floats = npt.NDArray[np.float32]
 
 
 def propose(probabilities: Floats) -> Rows:
-    """(candidates, 2): runs of rows. Up to three overlap, so that the classifier can mend a boundary."""
+    """(candidates, 2): runs of rows. Several may overlap, so that the classifier can mend a boundary."""
     possible = probabilities[:, 0] > _LEAST_WORD_PROBABILITY
-    firsts = np.flatnonzero(possible)
-    found = [np.zeros((0, 2), np.int64)]
+    starts, ends = probabilities[:, 1:].T > _LEAST_EDGE_PROBABILITY
+    firsts = np.flatnonzero(possible & starts)
+    found: list[Rows] = [np.zeros((0, 2), np.int64)]
     for length in range(1, MAX_SPAN_WORDS + 1):
         firsts = firsts[possible[firsts + length - 1]]  # A gap is never possible, so runs stay in one text.
         if not len(firsts):
             break
-        extents = np.stack([firsts, firsts + length], 1)
+        extents = np.stack([firsts, firsts + length], 1)[ends[firsts + length - 1]]
         found.append(extents[log_odds(probabilities, extents) > _LEAST_LOG_ODDS])
     extents = np.concatenate(found)
     return extents[best_apart(extents, log_odds(probabilities, extents), _RIVALS)]
 
 
 def log_odds(probabilities: Floats, extents: Rows) -> Floats:
-    """That all its words are in a span, which starts and ends with them, and that its neighbours are not."""
+    """That its words are in one span, which starts and ends with them, and that its neighbours are not."""
     if not len(extents):
         return np.zeros(0, np.float32)
     first, after = extents.T
@@ -39,7 +41,9 @@ def log_odds(probabilities: Floats, extents: Rows) -> Floats:
     # A neighbour may well be in a span if that is another one.
     before = np.maximum(1 - inside[first - 1], ends[first - 1] * starts[first])
     beyond = np.maximum(1 - inside[after], starts[after] * ends[after - 1])
-    joint = inside[within].min(1) * starts[first] * ends[after - 1] * np.sqrt(before * beyond)
+    seams = ends[within - 1] * starts[within] * (within > first[:, None])
+    whole = np.minimum(inside[within], 1 - seams).min(1)
+    joint = whole * starts[first] * ends[after - 1] * np.sqrt(before * beyond)
     probability = np.cbrt(joint).clip(1e-4, 1 - 1e-4)
     return np.asarray(np.log(probability / (1 - probability)), np.float32)
 

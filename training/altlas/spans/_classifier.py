@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from altlas.corpus.senses import Hierarchy
-from altlas.spans._optimising import Recipe, Rows, optimise
+from altlas.spans._optimising import Recipe, Rows, optimise, shuffled
 from altlas.spans._sheet import Sheet
 
 NO_SENSE = -1
@@ -87,4 +87,4 @@ class Classifier(nn.Module):
             loss = loss - weights[0] * sense.masked_fill(unrelated[wanted], -torch.inf).logsumexp(1).sum()
             yield (loss - weights[1] * sense.gather(1, wanted[:, None]).sum()) / len(batch)
 
-        optimise(self, recipe, lambda: taught[torch.randperm(len(taught)).numpy()], losses, validation, tick)
+        optimise(self, recipe, lambda: shuffled(taught), losses, validation, tick)

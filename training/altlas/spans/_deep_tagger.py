@@ -13,7 +13,7 @@ from altlas.encoding.encoder import Encoder
 from altlas.encoding.pretrained import best_device, load_pretrained
 from altlas.encoding.windows import windows
 from altlas.errors import InputError
-from altlas.spans._optimising import Recipe, Rows, optimise
+from altlas.spans._optimising import Recipe, Rows, optimise, shuffled
 from altlas.spans._sheet import Sheet
 from altlas.spans._targets import INITIAL_BIAS, OUTPUTS, Targets, probabilities
 
@@ -99,7 +99,7 @@ class DeepTagger(nn.Module):
                 yield loss[torch.from_numpy(targets.known[rows]).to(loss.device)].sum() / words
 
         validation = np.unique(sheet.owners[~taught & targets.known])
-        optimise(self, recipe, lambda: texts[torch.randperm(len(texts)).numpy()], losses, validation, tick)
+        optimise(self, recipe, lambda: shuffled(texts), losses, validation, tick)
 
 
 def _rows(sheet: Sheet, text: int) -> Rows:

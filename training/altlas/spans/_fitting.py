@@ -34,7 +34,8 @@ logger = logging.getLogger(__name__)
 
 _SCALER_TEXTS = 500
 _DOCUMENTS_TO_SPLIT_BY = 20
-_FALSE_PROPOSALS_PER_SPAN = 4
+_FALSE_PROPOSALS_PER_SPAN = 8
+_AMPLE_FALSE_PROPOSALS = 20_000
 
 Mask = npt.NDArray[np.bool_]
 
@@ -58,6 +59,8 @@ class Start:
 
     model: SpanModel
     labels: Mapping[str, str]
+    pace: float = 1.0
+    """Scales the learning rate."""
 
 
 def stable_draw(key: str, purpose: str) -> float:
@@ -83,7 +86,7 @@ def fit(
         if not targets.senses:
             raise InputError("No span covers a word, so there is nothing to learn. Check the spans' offsets.")
         parts, unseen = _split(material, sheet, targets, settings)
-        tagger_recipe, classifier_recipe = _recipes(settings, warm=start is not None)
+        tagger_recipe, classifier_recipe = _recipes(settings, start)
 
         probabilities = []
         for number, (member, part, kept_out) in enumerate(zip(heads.members, parts, unseen, strict=True), 1):
@@ -179,12 +182,12 @@ def _split(
     count = settings.taggers
     share = min(0.1 if settings.profile == "paper" else 0.2, 1 / count)
     by_document = len({paragraph.doc for paragraph in material.paragraphs}) >= _DOCUMENTS_TO_SPLIT_BY
-    draws = np.full(len(sheet.words) + 1, np.nan)  # Gaps read the last one. No member is kept from guesses.
+    by_text = np.full(len(sheet.words) + 1, np.nan)  # Gaps read the last one. No member is kept from guesses.
     labelled = [*enumerate(material.paragraphs)]
     labelled += enumerate(material.negatives, len(material.paragraphs) + len(material.guessed))
     for index, paragraph in labelled:
-        draws[index] = stable_draw((by_document and paragraph.doc) or paragraph.text, "member")
-    draws = draws[sheet.owners]
+        by_text[index] = stable_draw((by_document and paragraph.doc) or paragraph.text, "member")
+    draws = by_text[sheet.owners]
     starts = [first for first, _ in targets.senses]
     parts, unseen = [], []
     for low in np.arange(count) / count:
@@ -204,19 +207,22 @@ def _candidates(
         for first, after in propose(np.sum(probabilities, axis=0)).tolist()
         if (first, after) not in true and targets.known[first:after].all()
     ]
-    false = [false[index] for index in torch.randperm(len(false))[: _FALSE_PROPOSALS_PER_SPAN * len(true)]]
+    quota = min(_FALSE_PROPOSALS_PER_SPAN * len(true), max(_AMPLE_FALSE_PROPOSALS, len(true)))
+    false = [false[index] for index in torch.randperm(len(false))[:quota].tolist()]
     labels = torch.tensor([*true.values(), *[NO_SENSE] * len(false)], dtype=torch.int64)
     return np.array([*true, *false], np.int64).reshape(-1, 2), labels
 
 
-def _recipes(settings: SpanSettings, warm: bool) -> tuple[Recipe, Recipe]:
+def _recipes(settings: SpanSettings, start: Start | None) -> tuple[Recipe, Recipe]:
     """For the taggers and for the classifiers."""
     if settings.profile == "paper":
         paper = Recipe(
             rate=1e-4, weight_decay=0.01, dropout=0.4, batch=32, epochs=settings.epochs, patience=3
         )
         return paper, paper
-    epochs = (settings.epochs + 1) // 2 if warm else settings.epochs
-    rate = 1e-3 if warm else 2e-3
-    tagger = Recipe(rate, 0.05, dropout=0.3, batch=64, epochs=epochs, warm_up=0.05, least_steps=12 * epochs)
-    return tagger, replace(tagger, dropout=0.4)
+    epochs = (settings.epochs + 1) // 2 if start else settings.epochs
+    rate = 1e-3 * start.pace if start else 2e-3
+    classifier = Recipe(
+        rate, 0.05, dropout=0.4, batch=128, epochs=epochs, warm_up=0.05, least_steps=12 * epochs
+    )
+    return replace(classifier, rate=2 * rate, weight_decay=0.2, batch=64), classifier

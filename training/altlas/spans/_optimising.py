@@ -28,6 +28,10 @@ class Recipe:
     """Stop after this many epochs without a lower validation loss; 0 never validates."""
 
 
+def shuffled(examples: Rows) -> Rows:
+    return np.asarray(examples[torch.randperm(len(examples)).numpy()])
+
+
 def optimise(
     head: nn.Module,
     recipe: Recipe,

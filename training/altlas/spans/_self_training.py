@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from altlas.corpus.records import Paragraph, Span
+from altlas.corpus.records import Paragraph
 from altlas.encoding.encoder import Encoder
 from altlas.spans._fitting import Material, Start, fit, stable_draw
 from altlas.spans.model import SpanModel
@@ -21,14 +21,6 @@ def choose_pool(
     return sorted(texts, key=lambda text: stable_draw(text, "pool"))[: settings.pool_size]
 
 
-def confident(
-    candidates: Sequence[Span], relation_threshold: float, paragraph_threshold: float
-) -> tuple[Span, ...]:
-    """The spans to learn from; none if the text has a span that is neither sure nor negligible."""
-    spans = tuple(span for span in candidates if span.score >= relation_threshold)
-    return spans if all(span.score >= paragraph_threshold for span in spans) else ()
-
-
 def self_trained(
     material: Material,
     pool: Sequence[str],
@@ -38,23 +30,35 @@ def self_trained(
     tick: Callable[[], None] = lambda: None,
 ) -> tuple[SpanModel, int]:
     """The model, and how many texts of the pool it learned from."""
+    guesses = recall_phase(material, pool, encoder, settings, start, tick)
+    guessed = confident(guesses, settings.final_paragraph_threshold)
+    logger.info("Self-training, final phase: with %d of %d unlabelled texts", len(guessed), len(pool))
+    return fit(replace(material, guessed=guessed), encoder, settings, start, tick), len(guessed)
+
+
+def recall_phase(
+    material: Material,
+    pool: Sequence[str],
+    encoder: Encoder,
+    settings: SpanSettings,
+    start: Start | None = None,
+    tick: Callable[[], None] = lambda: None,
+) -> list[Paragraph]:
+    """The texts of the pool in which the last iteration finds spans above the relation threshold."""
     recall = settings.model_copy(update={"none_weight": settings.recall_none_weight})
-    thresholds = [settings.paragraph_threshold] * (settings.iterations - 1) + [
-        settings.final_paragraph_threshold
-    ]
-    for iteration, threshold in enumerate(thresholds, 1):
-        model = fit(material, encoder, recall, start, tick)
-        guessed = []
+    guesses: list[Paragraph] = []
+    for iteration in range(1, settings.iterations + 1):
+        logger.info("Self-training, recall phase %d of %d", iteration, settings.iterations)
+        guessed = confident(guesses, settings.paragraph_threshold)
+        model = fit(replace(material, guessed=guessed), encoder, recall, start, tick)
+        guesses = []
         for text, tagging in zip(pool, model.tag(pool, encoder, settings), strict=True):
             tick()
-            if spans := confident(tagging.candidates, settings.relation_threshold, threshold):
-                guessed.append(Paragraph("", text, spans))
-        logger.info(
-            "Self-training %d of %d: %d of %d texts are confident",
-            iteration,
-            len(thresholds),
-            len(guessed),
-            len(pool),
-        )
-        material = replace(material, guessed=guessed)
-    return fit(material, encoder, settings, start, tick), len(material.guessed)
+            if spans := tuple(s for s in tagging.candidates if s.score >= settings.relation_threshold):
+                guesses.append(Paragraph("", text, spans))
+    return guesses
+
+
+def confident(guesses: Sequence[Paragraph], threshold: float) -> list[Paragraph]:
+    """A text with one doubtful span is left out whole, as its words would be taught either way."""
+    return [guess for guess in guesses if all(span.score >= threshold for span in guess.spans)]

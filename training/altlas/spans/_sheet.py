@@ -78,18 +78,17 @@ class Sheet:
 
 
 def make_sheet(texts: Sequence[str], encoded: Iterable[Encoded], scaler: Scaler, keep_tokens: bool) -> Sheet:
-    # Memory is only claimed where it is written to, and no text has more words than characters.
-    capacity = sum(len(text) + GAP for text in texts) + GAP
-    packed = torch.from_numpy(np.zeros((capacity, LAYERS, scaler.mean.shape[-1]), np.int8))
-    owners = np.full(capacity, -1)
-    all_words, firsts, tokens, row = [], [], [], GAP
+    width = scaler.mean.shape[-1]
+    gap = bytes(GAP * LAYERS * width)
+    content = bytearray(gap)  # It grows in place, where joining parts would need the memory twice.
+    all_words, firsts, tokens, owners = [], [], [], [-1] * GAP
     for index, (text, one) in enumerate(zip(texts, encoded, strict=True)):
         words = split_words(text, one.offsets)
-        packed[row : row + len(words)] = scaler(one, words).transpose(0, 1)
-        owners[row : row + len(words)] = index
+        content += scaler(one, words).transpose(0, 1).contiguous().numpy().tobytes() + gap
         all_words.append(words)
-        firsts.append(row)
-        row += len(words) + GAP
+        firsts.append(len(owners))
+        owners += [index] * len(words) + [-1] * GAP
         if keep_tokens:
             tokens.append(one)
-    return Sheet(all_words, np.array(firsts, np.int64), owners[:row], packed[:row], tokens)
+    packed = torch.frombuffer(content, dtype=torch.int8).view(-1, LAYERS, width)
+    return Sheet(all_words, np.array(firsts, np.int64), np.array(owners), packed, tokens)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from altlas.spans._optimising import Recipe, Rows, optimise
+from altlas.spans._optimising import Recipe, Rows, optimise, shuffled
 from altlas.spans._sheet import GAP, LAYERS, Sheet
 from altlas.spans._targets import INITIAL_BIAS, NONE, OUTPUTS, Targets, probabilities
 
@@ -92,7 +92,7 @@ class Tagger(nn.Module):
             # The smallest of exponential draws over the weights are a sample without replacement.
             waits = torch.empty(len(empty)).exponential_().numpy() / np.sqrt(last_loss[empty] + 0.004)
             chosen = np.concatenate([full, empty[waits.argsort()[:quota]]])
-            return chosen[torch.randperm(len(chosen)).numpy()]
+            return shuffled(chosen)
 
         def losses(batch: Rows) -> Iterator[Tensor]:
             rows = torch.from_numpy(blocks[batch])

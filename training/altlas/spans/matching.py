@@ -16,7 +16,8 @@ PARTIAL = 0.7
 
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
+_LETTERS = rf"[^\W{_UNSPACED}]+"
+_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTERS}(?:['’-]{_LETTERS})*")
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,9 @@ def match(gold: Paragraph, predicted: Sequence[Span], overlap: float = EXACT) ->
     starts, ends = [start for start, _ in words], [end for _, end in words]
 
     def touched(span: Span) -> tuple[int, int]:
-        return bisect_right(ends, span.start), bisect_left(starts, span.end)
+        first, after = bisect_right(ends, span.start), bisect_left(starts, span.end)
+        # A span of symbols alone has no word. It gets a place of its own past the text's words.
+        return (first, after) if first < after else (len(words) + span.start, len(words) + span.end)
 
     wanted = sorted((*touched(span), index) for index, span in enumerate(gold.spans))
     pairs = []

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from altlas.corpus.records import LABEL_SEPARATOR, NO_SPAN, Paragraph, Span
+from altlas.corpus.records import LABEL_SEPARATOR, Paragraph, Span
 from altlas.corpus.span_votes import SpanTask, span_table
 
 
@@ -15,9 +15,9 @@ def merge_answers(task: SpanTask) -> Paragraph:
         return Paragraph(task.id, task.text)
     table = span_table([task])
     labels: dict[str, list[str]] = defaultdict(list)
-    for item, label in zip(table.votes["item"], table.votes["label"], strict=True):
-        if label != NO_SPAN:
-            labels[item].append(label)
+    marks = table.votes[table.votes["start"].notna()]
+    for item, label in zip(marks["item"], marks["label"], strict=True):
+        labels[item].append(label)
     drawn = {span.sense for spans in task.answers.values() for span in spans}
     spans = []
     for item, start, end in zip(table.items["item"], table.items["start"], table.items["end"], strict=True):

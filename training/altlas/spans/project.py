@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from altlas.corpus.label_mapping import map_labels
 from altlas.corpus.records import Paragraph
 from altlas.encoding.encoder import Encoder
@@ -16,6 +18,8 @@ from altlas.spans.settings import SpanSettings
 _LEAST_TRAINING_SPANS = 10
 _LEAST_HELD_OUT_SPANS = 3
 _SECONDS_BETWEEN_ASKING = 1.0
+_AGREEMENT_TEXTS = 300
+_PACE_BY_AGREEMENT = ((0.45, 0.65), (1.0, 0.25))
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ def retrain(
     gate = _Gate(paragraphs, labels, current, encoder, settings, control)
     if gate.shortage:
         return Retraining(None, False, {}, gate.shortage)
-    model = fit(Material(gate.training), encoder, settings, gate.start)
+    model = fit(Material(gate.training), encoder, settings, gate.start())
     return gate.decide(model, f"Trained on {count_spans(gate.training)} spans.", must_gain=False)
 
 
@@ -76,7 +80,7 @@ def self_train(
             next_asking = time.monotonic() + _SECONDS_BETWEEN_ASKING
 
     try:
-        model, used = self_trained(Material(gate.training), pool, encoder, settings, gate.start, tick)
+        model, used = self_trained(Material(gate.training), pool, encoder, settings, gate.start(), tick)
     except _Stopped:
         return Retraining(None, False, {}, "Self-training gave way to other work.")
     return gate.decide(model, f"Self-trained on {used} of {len(pool)} open tasks.", must_gain=True)
@@ -104,8 +108,6 @@ class _Gate:
         self.training, self._held_out = _hold_out(paragraphs, set(control), settings.held_out)
         mapped = map_labels(current.senses, labels) if current and current.fits(encoder) else {}
         self._current = Start(current, mapped) if current and mapped else None
-        same_profile = current and current._heads.deep == (settings.profile == "paper")
-        self.start = self._current if same_profile else None
 
         taught, held = count_spans(self.training), count_spans(self._held_out)
         self.shortage = ""
@@ -114,6 +116,18 @@ class _Gate:
                 f"Too few spans to train: {taught} to learn from and {held} in the held-out tasks, where "
                 f"{_LEAST_TRAINING_SPANS} and {_LEAST_HELD_OUT_SPANS} are needed. Annotate more tasks."
             )
+
+    def start(self) -> Start | None:
+        """A model that agrees with the project moves gently, or a few spans would undo what it knows."""
+        current = self._current
+        if not current or current.model._heads.deep != (self._settings.profile == "paper"):
+            return None
+        senses = {span.sense for paragraph in self.training for span in paragraph.spans}
+        if senses - set(current.labels.values()):
+            return current
+        sample = self.training[:: len(self.training) // _AGREEMENT_TEXTS + 1]
+        agreement, _ = validate(current.model, sample, self._encoder, self._settings, current.labels).merit
+        return replace(current, pace=float(np.interp(agreement, *_PACE_BY_AGREEMENT)))
 
     def decide(self, model: SpanModel, done: str, must_gain: bool) -> Retraining:
         new = validate(model, self._held_out, self._encoder, self._settings)
@@ -144,7 +158,8 @@ def _hold_out(
     blind = count_spans(paragraph for paragraph in paragraphs if paragraph.id in control)
     if 2 * blind > count_spans(paragraphs):  # Holding out most of the data would starve the model.
         control, blind = set(), 0
-    training, held_out = [], []
+    training: list[Paragraph] = []
+    held_out: list[Paragraph] = []
     for paragraph in paragraphs:
         drawn = blind < TRUSTED_SPANS and stable_draw(paragraph.doc or paragraph.id, "gate") < share
         (held_out if drawn or paragraph.id in control else training).append(paragraph)

@@ -22,7 +22,7 @@ class SpanSettings(BaseModel):
         default=10, ge=1, le=1000, description="Epochs from scratch; a warm start takes half."
     )
     tagger_share: float = Field(
-        default=0.7,
+        default=0.6,
         ge=0,
         le=1,
         description="The taggers' share in a span's score; the rest is the candidate classifier's.",
