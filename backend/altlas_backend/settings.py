@@ -58,6 +58,15 @@ class Settings(BaseSettings):
     maps: MapSettings = MapSettings()
     order: OrderSettings = OrderSettings()
 
+    @classmethod
+    def settings_customise_sources(
+        cls, settings_cls: type[BaseSettings], *_: Any, **sources: Any
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """Arguments win over the environment, but those under `written` yield to it."""
+        own = dict(sources["init_settings"].init_kwargs)
+        written = InitSettingsSource(settings_cls, own.pop("written", {}))
+        return InitSettingsSource(settings_cls, own), sources["env_settings"], written
+
     @field_validator("home", "connectives", "hierarchy")
     @classmethod
     def _locate(cls, path: Path | None, info: ValidationInfo) -> Path | None:
@@ -99,15 +108,8 @@ def load_settings(project: int | None = None) -> Settings:
     if not isinstance(own, dict) or own.keys() - _PER_PROJECT:
         raise InputError(f"{path}: a [projects.N] table may set only {', '.join(sorted(_PER_PROJECT))}.")
 
-    class Layered(Settings):
-        @classmethod
-        def settings_customise_sources(
-            cls, settings_cls: type[BaseSettings], *_: Any, **given: Any
-        ) -> tuple[PydanticBaseSettingsSource, ...]:
-            return given["init_settings"], given["env_settings"], InitSettingsSource(settings_cls, written)
-
     try:
-        return Layered(**own)
+        return Settings(**own | {"written": written})
     except SettingsError as error:
         raise InputError(f"Bad setting in the environment: {error}") from None
     except ValidationError as error:

@@ -8,11 +8,12 @@ import pytest
 
 from altlas.corpus.records import Span
 from altlas.errors import InputError
+from altlas_backend import signals
 from altlas_backend.project import scoring
 from altlas_backend.project.blind import is_blind
 from altlas_backend.project.store import Store
 from altlas_backend.project.versions import Version, activate
-from altlas_backend.serving import predictor, signals
+from altlas_backend.serving import predictor
 from altlas_backend.serving.routes import create_app
 from altlas_backend.serving.server import serve
 from altlas_backend.settings import load_settings

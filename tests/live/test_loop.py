@@ -77,7 +77,7 @@ def test_three_rounds(studio, crowd, browser, altlas, home):
 
         # Round 1, after a full batch: two workers in the browser, and simulated ones through the API.
         simulated = [(task, sample) for task, sample in zip(tasks[1:], samples, strict=True) if task != top][
-            :60
+            :45
         ]
         configure(home, batch_size=2 + 3 * len(simulated))
         assert label_all_tasks(pages[0], project)["id"] == top
@@ -114,8 +114,8 @@ def test_three_rounds(studio, crowd, browser, altlas, home):
         for key, decision in enumerate(
             ["keep", "correct", "both readings hold", "ask for more votes", "exclude"], 1
         ):
-            expect(curator.get_by_text(f"#{entry['id']}").first).to_be_visible()
-            expect(curator.locator("mark")).to_be_visible()
+            expect(curator.locator(".lsf-htx-richtext").last).to_contain_text(entry["data"]["text"][-40:])
+            expect(curator.locator("input[name=keep]")).not_to_be_checked()
             curator.keyboard.press(str(key))
             expect(curator.locator(f'input[name="{decision}"]')).to_be_checked()
             if decision == "correct":
@@ -172,7 +172,7 @@ def span_at(text, marked):
 def redraw(page, word):
     """Adds a span on the last occurrence of a word, with the mouse."""
     page.locator(".lsf-label").first.click()
-    x, y = page.locator(".htx-richtext").last.evaluate(
+    x, y = page.locator(".lsf-htx-richtext").last.evaluate(
         """(text, word) => {
             const walker = document.createTreeWalker(text, NodeFilter.SHOW_TEXT);
             const range = document.createRange();

@@ -92,11 +92,11 @@ def _set_excluded(project: int, worker: str, excluded: bool) -> None:
 
 
 def _switch(project: int, setting: str, name: str, on: bool) -> None:
+    from altlas_backend import signals
     from altlas_backend.project.handle import Project
-    from altlas_backend.serving import signals
 
     opened = Project.open(project)
-    with opened.store.lock:
+    with opened.store.exclusive():
         names = set(opened.store.get(setting, []))
         opened.store.set(**{setting: sorted(names | {name} if on else names - {name})})
     signals.send(opened.settings.home, project, "train")

@@ -24,7 +24,7 @@ def read_dataset(project: Project) -> Dataset:
 
 
 def fresh_dataset(project: Project) -> Dataset:
-    with project.store.lock:
+    with project.store.exclusive():
         collect_verdicts(project)
         refresh_mirror(project.studio, project.store)
         return read_dataset(project)

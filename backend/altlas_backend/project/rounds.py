@@ -44,7 +44,7 @@ _log = logging.getLogger(__name__)
 def run_round(project: Project, encoder: Encoder, scoring_seconds: float = math.inf) -> Version:
     """Gives the version that serves afterwards: the same one, if nothing has changed since the last round."""
     store, started = project.store, time.monotonic()
-    with store.lock, recording_errors(store):
+    with store.exclusive(), recording_errors(store):
         _log.info("Project %d: reading annotations", project.id)
         dataset = fresh_dataset(project)
         pending, changed_at = store.get("pending", 0), store.get("changed_at")
@@ -120,7 +120,7 @@ def improve_when_idle(
 def roll_back(project: Project, encoder: Encoder, number: int | None) -> Version:
     """Serves an earlier version's models under a new number: by default, those before today's."""
     store = project.store
-    with store.lock, recording_errors(store):
+    with store.exclusive(), recording_errors(store):
         old = current_version(store)
         earlier = [version for version in kept_versions(store) if version.number < old.number]
         if number is None:

@@ -1,6 +1,7 @@
 """All that altlas keeps of one project: a folder with an SQLite file and a folder for each version."""
 
 import json
+import logging
 import re
 import sqlite3
 import time
@@ -10,9 +11,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from altlas.errors import InputError
+from altlas_backend import signals
 from altlas_backend.label_studio.client import Json
 
 FORMAT = 1
@@ -32,6 +34,8 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 
+_log = logging.getLogger(__name__)
+
 
 def project_key(project: Json) -> str:
     """The id and creation time, as `/setup` gives them: a new Label Studio reuses ids, but not both."""
@@ -46,7 +50,7 @@ class Store:
         self.project = int(key.partition(".")[0])
         self.folder = home / "projects" / key
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.lock = FileLock(self.folder / "round.lock")
+        self._home, self._lock = home, FileLock(self.folder / "round.lock")
         with self._connection() as db:
             found = db.execute("PRAGMA user_version").fetchone()[0]
             if found > FORMAT:
@@ -62,6 +66,20 @@ class Store:
     def keys(home: Path) -> list[str]:
         found = (path.parent.name for path in home.glob("projects/*/state.sqlite"))
         return sorted(filter(PROJECT_KEY.fullmatch, found), key=float)
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """One round or curation pass at a time, across processes. It can be nested."""
+        try:
+            self._lock.acquire(timeout=0)
+        except Timeout:
+            _log.info("Project %d: waiting for the work that is running", self.project)
+            signals.send(self._home, self.project, "wake")  # Self-training gives way to this.
+            self._lock.acquire()
+        try:
+            yield
+        finally:
+            self._lock.release()
 
     def get(self, key: str, default: Any = None, *, shelf: str = "state") -> Any:
         with self._connection() as db:

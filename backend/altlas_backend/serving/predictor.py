@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from altlas.encoding.encoder import Encoder
 from altlas.errors import InputError
 from altlas.review.ordering.duplicates import DuplicateSpacer
+from altlas_backend import signals
 from altlas_backend.label_studio.client import Json
 from altlas_backend.label_studio.config import LabelConfig
 from altlas_backend.project.blind import draw
 from altlas_backend.project.scoring import Scored, Scorer
 from altlas_backend.project.store import Store
 from altlas_backend.project.versions import current_version
-from altlas_backend.serving import signals
 from altlas_backend.settings import Settings
 
 _STEP_CHARACTERS = 3000

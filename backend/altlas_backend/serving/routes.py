@@ -9,11 +9,11 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 from werkzeug.exceptions import HTTPException
 
 from altlas.errors import InputError
+from altlas_backend import signals
 from altlas_backend.label_studio.client import Json
 from altlas_backend.label_studio.config import parse_config
 from altlas_backend.project.store import PROJECT_KEY, Store
 from altlas_backend.project.versions import current_version, kept_versions, part_folder
-from altlas_backend.serving import signals
 from altlas_backend.serving.predictor import Predictor
 from altlas_backend.settings import Settings, load_settings
 

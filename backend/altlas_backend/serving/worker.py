@@ -13,6 +13,7 @@ from filelock import FileLock
 
 from altlas.encoding.encoder import Encoder
 from altlas.errors import InputError
+from altlas_backend import signals
 from altlas_backend.curation.curate import curate
 from altlas_backend.label_studio.client import LabelStudio
 from altlas_backend.logs import start_logging
@@ -23,7 +24,6 @@ from altlas_backend.project.rounds import improve_when_idle, publish, recording_
 from altlas_backend.project.store import Store, project_key
 from altlas_backend.project.versions import current_version
 from altlas_backend.project.wiring import point_at_current
-from altlas_backend.serving import signals
 from altlas_backend.serving.schedule import seconds_until_round
 from altlas_backend.settings import Settings, load_settings
 
@@ -42,6 +42,7 @@ class _Turn:
     not_before: float = 0
     curated: float = -math.inf
     failures: int = 0
+    round_coming: bool = False
 
 
 class Worker:
@@ -77,8 +78,8 @@ class Worker:
 
     def _visit(self, store: Store, turn: _Turn) -> None:
         try:
-            with store.lock, recording_errors(store, clear=turn.failures > 0):
-                turn.due = time.time() + self._settings.rounds.poll_seconds
+            with store.exclusive(), recording_errors(store, clear=turn.failures > 0):
+                turn.due, turn.round_coming = time.time() + self._settings.rounds.poll_seconds, False
                 if project := self._connected(store):
                     self._tend(project, turn)
             turn.failures = 0
@@ -118,19 +119,22 @@ class Worker:
         else:
             point_at_current(project)
 
-        if (wait := seconds_until_round(store, rounds, time.time())) is not None:
+        wait = seconds_until_round(store, rounds, time.time())
+        turn.round_coming = wait is not None
+        if wait is not None:
             turn.due = min(turn.due, time.time() + wait)
-        elif (
-            turn.due
-            and rounds.self_train
-            and project.config.spans
-            and store.get("self_trained") != store.get("digest")
-        ):
-            idle_at = store.get("last_round")["at"] + rounds.idle_seconds
+        elif turn.due and rounds.self_train and project.config.spans:
+            self._use_idle_time(project, turn)
+
+    def _use_idle_time(self, project: Project, turn: _Turn) -> None:
+        store, home = project.store, self._settings.home
+        if store.get("self_trained") == store.get("digest"):
+            return
+        idle_at = store.get("last_round")["at"] + project.settings.rounds.idle_seconds
+        if time.time() < idle_at:
             turn.due = min(turn.due, idle_at)
-            if time.time() >= idle_at:
-                home = self._settings.home
-                improve_when_idle(project, self._encoder, lambda: signals.any_waiting(home), _SCORING_SECONDS)
+        elif not any(other.round_coming for other in self._turns.values()):
+            improve_when_idle(project, self._encoder, lambda: signals.any_waiting(home), _SCORING_SECONDS)
 
 
 def _end_with_server() -> None:

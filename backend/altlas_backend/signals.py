@@ -1,4 +1,4 @@
-"""How the server wakes the worker: an empty file, so that no request ever waits for a lock."""
+"""How the worker is woken: by an empty file, so that no request ever waits for a lock."""
 
 from pathlib import Path
 from typing import Literal
