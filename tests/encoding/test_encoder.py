@@ -126,6 +126,11 @@ def test_an_incomplete_folder_says_what_is_needed(tiny_encoder_folder, tmp_path,
         encoder_on(folder)
 
 
+def test_a_missing_folder_is_not_taken_for_a_name(tmp_path):
+    with pytest.raises(InputError, match="no such folder"):
+        encoder_on(tmp_path / "nowhere")
+
+
 def test_a_text_past_the_limit_is_refused(tiny_encoder):
     with pytest.raises(InputError, match="limit is 200,000"):
         tiny_encoder.pooled(["a" * (MAX_TEXT_LENGTH + 1)])

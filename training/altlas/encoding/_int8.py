@@ -48,7 +48,9 @@ class Int8Trunk:
         graph = _Graph(_linear_inputs(model, probe)).encoder(model)
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         del graph
-        self._embeddings = copy.deepcopy(model.embeddings)  # A copy lets go of the mapped weights file.
+        # A copy lets go of the mapped weights file. A multilingual vocabulary is larger than what that frees.
+        small = model.embeddings.word_embeddings.weight.numel() < model.num_parameters() / 2
+        self._embeddings = copy.deepcopy(model.embeddings) if small else model.embeddings
 
     def __call__(self, ids: list[int]) -> npt.NDArray[np.float32]:
         with torch.inference_mode():

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import torch
@@ -39,6 +40,8 @@ def count_layers(name: str) -> int:
 
 def _fetch(name: str, load: Callable[[dict[str, Any]], _Loaded]) -> _Loaded:
     try:
+        if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
+            raise ValueError("There is no such folder.")
         with _quiet():
             try:  # A model that is on disk starts at once, also where the hub is out of reach.
                 return load({"local_files_only": True, "trust_remote_code": False})
