@@ -79,3 +79,9 @@ def test_samples_follow_their_seed():
     assert span_samples() == span_samples() != span_samples(1)
     assert relation_samples().votes.equals(relation_samples().votes)
     assert not relation_samples().votes.equals(relation_samples(1).votes)
+
+
+def test_the_span_batch_repeats_phrases_for_the_cue_audit():
+    items = span_table(span_samples()).items
+    phrases = items.apply(lambda item: item["text"][item["start"] : item["end"]], axis=1)
+    assert (phrases.value_counts() >= 5).sum() >= 2

@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import Counter
 from dataclasses import dataclass
 from importlib.resources import files
 
@@ -20,6 +21,7 @@ _ANSWERS_PER_PARAGRAPH = 3
 _ANSWERED_PAIRS = 140
 _VOTES_PER_PAIR = 5
 _RARE_UP_TO = 4
+_CUE_FROM = 5
 
 
 @dataclass(frozen=True)
@@ -81,8 +83,11 @@ def span_samples(seed: int = 0) -> list[SpanTask]:
     rng = random.Random(seed)
     paragraphs = _paragraphs()
     rng.shuffle(paragraphs)
+    # Frequent phrases are all in the batch, so that the cue-rich queue has something to show.
+    phrases = {p: p.text[p.spans[0].start : p.spans[0].end] for p in paragraphs if p.spans}
+    uses = Counter(phrases.values())
     still_open = {
-        *[paragraph for paragraph in paragraphs if paragraph.spans][:_OPEN_WITH_SPANS],
+        *[paragraph for paragraph, phrase in phrases.items() if uses[phrase] < _CUE_FROM][:_OPEN_WITH_SPANS],
         *[paragraph for paragraph in paragraphs if not paragraph.spans][:_OPEN_WITHOUT_SPANS],
     }
     senses = sorted({span.sense for paragraph in paragraphs for span in paragraph.spans})
