@@ -18,8 +18,11 @@ from sklearn.preprocessing import StandardScaler
 
 from altlas.cartography.ballots import Ballots, index_votes
 from altlas.cartography.consensus import find_consensus
+from altlas.cartography.features import item_features
 from altlas.cartography.settings import MapSettings
-from altlas.corpus.records import CrowdTable
+from altlas.cartography.text_evidence import text_evidence
+from altlas.cartography.wording import cue_candidates
+from altlas.corpus.records import LABEL_SEPARATOR, CrowdTable
 from altlas.encoding.encoder import Encoder
 from altlas.review.analysis import Analysis, analyse
 
@@ -43,6 +46,23 @@ def average_precision(wrong: np.ndarray, scores: np.ndarray) -> float:
 def calibration_error(wrong: np.ndarray, scores: np.ndarray) -> float:
     """The mean gap between score and error rate, over ten bins of equal width."""
     return float(np.abs(np.bincount((scores * 10).clip(0, 9).astype(int), scores - wrong)).sum() / len(wrong))
+
+
+def is_wrong(ballots: Ballots, truth: pd.Series) -> np.ndarray:
+    return np.array(ballots.labels)[ballots.majority] != truth[ballots.items["item"]].to_numpy()
+
+
+def measure(ballots: Ballots, wrong: np.ndarray, scores: np.ndarray) -> dict[str, float]:
+    rare, decided = ballots.label_items[ballots.majority] < 0.05 * len(wrong), ~ballots.tied
+    top = orders(scores)[:, : len(wrong) // 10]
+    return {
+        "AP": average_precision(wrong, scores),
+        "AP, no ties": average_precision(wrong[decided], scores[decided]),
+        "AP, rare": average_precision(wrong[rare], scores[rare]),
+        "top tenth: errors": wrong[top].mean(),
+        "top tenth: rare but correct": (rare & ~wrong)[top].mean(),
+        "calibration error": calibration_error(wrong, scores),
+    }
 
 
 def baselines(ballots: Ballots) -> dict[str, np.ndarray]:
@@ -92,25 +112,14 @@ def with_dynamics(analysis: Analysis, wrong: np.ndarray) -> np.ndarray:
 def compare(title: str, table: CrowdTable, truth: pd.Series, encoder: Encoder) -> Analysis:
     analysis, ballots = analyse(table, encoder, MapSettings()), index_votes(table)
     items = analysis.items
-    wrong = items["label"].to_numpy() != truth[items["item"]].to_numpy()
-    rare, decided = items["label_frequency"].to_numpy() < 0.05, ~ballots.tied
+    wrong = is_wrong(ballots, truth)
     methods = baselines(ballots) | {
         "raw confidence": 1 - items["confidence"].to_numpy(),
         "altlas, no texts": 1 - find_consensus(ballots).posterior[items.index, ballots.majority],
         "altlas": items["error_score"].to_numpy(),
         "altlas + dynamics, fitted on truth": with_dynamics(analysis, wrong),
     }
-    rows = {}
-    for name, scores in methods.items():
-        top = orders(scores)[:, : len(wrong) // 10]
-        rows[name] = {
-            "AP": average_precision(wrong, scores),
-            "AP, no ties": average_precision(wrong[decided], scores[decided]),
-            "AP, rare": average_precision(wrong[rare], scores[rare]),
-            "top tenth: errors": wrong[top].mean(),
-            "top tenth: rare but correct": (rare & ~wrong)[top].mean(),
-            "calibration error": calibration_error(wrong, scores),
-        }
+    rows = {name: measure(ballots, wrong, scores) for name, scores in methods.items()}
     mean = items["error_score"].mean()
     show(
         f"{title}: {len(wrong)} items, {wrong.mean():.1%} wrong, mean score {mean:.1%}", pd.DataFrame(rows).T
@@ -154,6 +163,21 @@ def compare_votes(analysis: Analysis, everyone: CrowdTable) -> None:
     )
 
 
+def redraw(everyone: CrowdTable, encoder: Encoder) -> None:
+    """The three-vote set drawn afresh, to show how much its figures owe to the draw."""
+    single = everyone.votes[~everyone.votes["label"].str.contains(LABEL_SEPARATOR)]
+    enough = CrowdTable(everyone.items, single[single.groupby("item")["label"].transform("size") >= 12])
+    rows = {}
+    for seed in range(21, 26):
+        table, truth = draw(enough, 3, seed)
+        ballots = index_votes(table)
+        features, targets = item_features(ballots, encoder), find_consensus(ballots).posterior
+        evidence = text_evidence(ballots, targets, features, cue_candidates(ballots), 0)
+        holds = find_consensus(ballots, evidence).posterior[ballots.items.index, ballots.majority]
+        rows[seed] = measure(ballots, is_wrong(ballots, truth), 1 - holds)
+    show("crowdtruth, three votes, other draws", pd.DataFrame(rows).T.agg(["mean", "min", "max"]))
+
+
 def gold(folder: Path) -> pd.Series:
     return pd.read_csv(folder / "gold.csv", dtype=str).set_index("item")["label"]
 
@@ -167,6 +191,7 @@ def main() -> None:
         analysis = compare(f"{name}/three-votes", table, gold(data / name / "three-votes"), encoder)
         if name == "crowdtruth":
             compare_votes(analysis, everyone)
+    redraw(everyone, encoder)
     compare("crowdtruth, one vote", *draw(everyone, 1, seed=11), encoder)
     compare("crowdtruth, five votes, multi-label included", *draw(everyone, 5, seed=12), encoder)
     compare("discogem/workers, three votes", *draw(crowd(data / "discogem/workers"), 3, seed=13), encoder)

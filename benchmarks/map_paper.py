@@ -39,7 +39,8 @@ def figures(analysis: Analysis, label: str) -> dict[str, object]:
                 balanced["balanced"],
                 balanced["random_subset"],
             )
-    row["easiest label"] = max(stats["labels"], key=lambda entry: entry["confidence"] or 0)["label"]
+    common = [entry for entry in stats["labels"] if entry["items"] >= 10]
+    row["easiest label of ten items or more"] = max(common, key=lambda entry: entry["confidence"])["label"]
     return row | {"alpha": estimate(stats["agreement"], "alpha")}
 
 

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.metrics import accuracy_score, f1_score
 
 from altlas.cartography.balancing import balance, probe_after_balancing
 from altlas.cartography.ballots import index_votes
-from altlas.cartography.cues import audit_cues, npmi, score_probe
+from altlas.cartography.cues import audit_cues, npmi, run_probe, score_probe
 from altlas.cartography.wording import cue_candidates, words
 from tests.cartography.crowds import simulate, simulate_spans
 
@@ -38,6 +39,12 @@ def test_a_spans_cue_is_a_phrase_that_decides_the_label():
     assert cues[["cue", "label", "share"]].to_numpy().tolist() == [["led to", "result", 1]]
 
 
+def test_a_probe_without_words_in_favour_answers_no():
+    present = sparse.csr_matrix(np.arange(100)[:, None] < 10, dtype=float)
+    yes = (np.arange(100) >= 80).astype(float)
+    assert run_probe(present, yes, 1 - yes, np.arange(100) % 5).accuracy == pytest.approx(0.8)
+
+
 def test_words():
     assert words("Sep 11: it’s 因为") == ["sep.", "11", "it’s", "因", "为"]
 
@@ -59,7 +66,7 @@ def test_balancing_takes_the_cues_advantage_away():
     rich = audit.item_cue >= 0
     assert balanced["weight"].mean() == pytest.approx(1)
     assert balanced["weight"][rich].max() < 0.5
-    assert set(balanced["split"][~rich]) == {"train", "test"}
+    assert (balanced["split"][~rich] == "test").mean() == pytest.approx(0.2, abs=0.03)
     assert "test" not in set(balanced["split"][rich])
     (row,) = probe_after_balancing(ballots, audit, ngrams, balanced["split"].to_numpy(), 0)
     assert row["balanced"] < 0.62 < 0.7 < min(row["all"], row["random_subset"])

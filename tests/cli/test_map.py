@@ -62,7 +62,7 @@ def test_levels_of_pdtb_and_of_ones_own_hierarchy(run, tmp_path):
     ("arguments", "cause"),
     [
         (["items.csv", "absent.csv", "--out", "out"], "absent.csv"),
-        (["votes.csv", "items.csv", "--out", "out"], "text"),
+        (["items.csv", "--out", "out"], "no votes"),
         (["items.csv", "votes.csv", "--out", "items.csv"], "items.csv"),
         (["items.csv", "votes.csv", "--out", "."], "would overwrite"),
         (["items.csv", "votes.csv", "--out", "out", "--level", "4"], "3 levels"),

@@ -7,6 +7,7 @@ import typer
 
 from altlas.cartography.settings import MapSettings
 from altlas.errors import InputError
+from altlas_backend.cli.sources import Columns, read_files, spare_inputs
 from altlas_backend.settings import load_settings
 
 commands = typer.Typer()
@@ -14,9 +15,9 @@ commands = typer.Typer()
 
 @commands.command("map")
 def map_items(
-    items: Annotated[Path, typer.Argument(metavar="ITEMS", help="A table with item, text and maybe text2.")],
-    votes: Annotated[
-        Path, typer.Argument(metavar="VOTES", help="A table with item, label and maybe worker.")
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="ITEMS [VOTES]", help="Items and votes, an export, or DiscoGeM tables."),
     ],
     out: Annotated[Path, typer.Option(help="The folder for the tables, the queues and report.html.")],
     level: Annotated[
@@ -35,9 +36,9 @@ def map_items(
         Path | None,
         typer.Option(exists=True, file_okay=False, help="An earlier output folder, to show the change from."),
     ] = None,
+    columns: Columns = None,
 ) -> None:
     """Draw data maps of crowd votes, and write review queues and a report."""
-    from altlas.corpus.crowd_files import read_crowd
     from altlas.corpus.senses import Hierarchy
 
     settings = load_settings()
@@ -47,8 +48,9 @@ def map_items(
     )
     if hierarchy and maps.level is None:
         raise InputError("--hierarchy needs --level, to say at which of its levels to map.")
-    _spare(out, items, votes)
-    table = read_crowd(items, votes)
+    source = read_files(files, columns)
+    spare_inputs(source, (out / f"{name}.csv" for name in ("items", "votes", "workers", "cues")))
+    table = source.table()
     senses = Hierarchy.from_file(hierarchy) if hierarchy else None
     out.mkdir(parents=True, exist_ok=True)  # So that a bad folder fails before the long work.
 
@@ -56,14 +58,6 @@ def map_items(
     from altlas.report.output import write_analysis
     from altlas.review.analysis import analyse
 
-    write_analysis(
-        analyse(table, Encoder(settings.encoder, settings.cache), maps, senses), out, previous=previous
-    )
+    analysis = analyse(table, Encoder(settings.encoder, settings.cache), maps, senses, gold=source.gold())
+    write_analysis(analysis, out, previous=previous)
     print(out / "report.html")
-
-
-def _spare(out: Path, *inputs: Path) -> None:
-    """The outputs have the names that the inputs usually have."""
-    for written in (out / f"{name}.csv" for name in ("items", "votes", "workers", "cues")):
-        if written.exists() and any(written.samefile(given) for given in inputs):
-            raise InputError(f"The output would overwrite the input {written}. Give --out another folder.")

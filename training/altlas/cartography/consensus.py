@@ -20,11 +20,13 @@ _ROUNDS = 15
 _CROWD_WORKERS = 5.0  # The weight, in workers, of the assumed crowd in the observed one.
 _HABIT_VOTES = 8.0  # The weight of the crowd's labels in a worker's habits.
 _CONFUSION_VOTES = 30.0  # The weight of "no confusion" in each label's confusions.
-_MAX_CONFUSION = 0.3  # Past this, a class would drift away from the label that names it.
+_MAX_CONFUSION = 0.2  # Past this, a class would drift away from the label that names it.
 _MAX_DOUBT = 0.9  # The weight of plain vote shares when confusion is at its most.
 _SHARE_POWER = 2 / 3  # Flattens those shares: they come from few votes.
 _VOTE_CORRELATION = 0.1  # Workers share misreadings, so each further vote says a little less.
-_MISREAD = 0.03  # The chance that a text misleads its model: it keeps texts from overruling any vote.
+_MISREAD = 0.01  # The chance that a text misleads its model: it keeps texts from overruling any vote.
+_ENOUGH_ITEMS = 200
+_LEAST_SURENESS = 0.65
 _READING_VOTES = 3.0  # The weight of the usual confusions against the readings seen on the item.
 
 
@@ -69,7 +71,9 @@ def find_consensus(ballots: Ballots, evidence: Sequence[Array] = ()) -> Consensu
     overlap = 1 - crowd.confusion.diagonal() @ softmax(log_posterior, axis=1).mean(axis=0)
     log_shares = np.log(readings + np.exp(log_prior) + 1e-300)
     doubt = _MAX_DOUBT * overlap / _MAX_CONFUSION
-    posterior = softmax((1 - doubt) * log_posterior + doubt * _SHARE_POWER * log_shares, axis=1)
+    # In a small project, the workers' records and the text models are themselves shaky.
+    sureness = np.interp(len(ballots.items), [0, _ENOUGH_ITEMS], [_LEAST_SURENESS, 1])
+    posterior = softmax(sureness * ((1 - doubt) * log_posterior + doubt * _SHARE_POWER * log_shares), axis=1)
 
     # A reading is plausible as far as the crowd often takes it, and careful workers took it here.
     usual = (without_vote * crowd.confusion.T[label]).sum(axis=1)

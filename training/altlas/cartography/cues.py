@@ -57,7 +57,8 @@ def run_probe(present: sparse.csr_matrix, yes: Array, no: Array, folds: Array) -
     for fold in range(FOLDS):
         held = folds == fold
         model = _fit_probe(present[~held], yes[~held], no[~held])
-        guessed[held] = model.predict(present[held])
+        # Without a word in favour the answer is no, however the balanced intercept happens to lean.
+        guessed[held] = model.predict(present[held]) & (present[held] @ model.coef_[0] > 0)
         scores.append(score_probe(guessed[held], yes[held], no[held]))
         weights.append(model.coef_[0])
     accuracy, macro_f1 = np.array(scores).T

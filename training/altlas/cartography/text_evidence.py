@@ -30,7 +30,8 @@ def text_evidence(
         evidence.append(_out_of_fold(TfidfTransformer().fit_transform(present), targets, folds))
     if (ballots.items["text2"] != "").any():
         evidence.append(_out_of_fold(_overlap(ballots.items), targets, folds))
-    return evidence
+    # A rare label's scores are small, but mean more. Going half way to equal spreads calibrates best.
+    return [0.3 * scores / np.sqrt(scores.std(axis=0) + 1e-9) for scores in evidence]
 
 
 def _leave_one_out(features: Array, targets: Array) -> Array:

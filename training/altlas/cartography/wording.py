@@ -37,14 +37,19 @@ def phrases(items: pd.DataFrame) -> list[str]:
     return [text[start:end] for text, start, end in items[["text", "start", "end"]].itertuples(index=False)]
 
 
+def phrase_cue(phrase: str) -> str:
+    return " ".join(phrase.lower().split())
+
+
+def pair_cues(text: str, text2: str) -> Iterator[str]:
+    """Unigrams and bigrams, with the boundary between two texts."""
+    return _unigrams_and_bigrams([*words(text), BOUNDARY, *words(text2)] if text2 else words(text))
+
+
 def cue_candidates(ballots: Ballots) -> Ngrams:
-    """A span's whole phrase; otherwise unigrams and bigrams, with the boundary between two texts."""
     if ballots.of_spans:
-        return _count([" ".join(phrase.lower().split())] for phrase in phrases(ballots.items))
-    return _count(
-        _unigrams_and_bigrams([*words(text), BOUNDARY, *words(text2)] if text2 else words(text))
-        for text, text2 in ballots.items[["text", "text2"]].itertuples(index=False)
-    )
+        return _count([phrase_cue(phrase)] for phrase in phrases(ballots.items))
+    return _count(pair_cues(*pair) for pair in ballots.items[["text", "text2"]].itertuples(index=False))
 
 
 def in_words(cue: str, of_spans: bool) -> str:

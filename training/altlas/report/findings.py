@@ -1,7 +1,7 @@
 """The few plain sentences that open the report. Each says only what the statistics support."""
 
 from altlas.review.analysis import Analysis
-from altlas.review.evidence import percent, sentences
+from altlas.review.evidence import percent, sentences, some_of
 
 
 def findings(analysis: Analysis) -> list[tuple[str, str]]:
@@ -18,7 +18,7 @@ def _errors(analysis: Analysis) -> tuple[str, str] | None:
     ties = f"No label has a majority on {stats['ties']:,} of the items." if stats["ties"] else ""
     start = f"Start with the low-confidence queue, which holds {queued:,}." if queued else ""
     return (
-        f"{(scores > 0.5).sum():,} of {len(scores):,} labels would more likely than not change on review.",
+        f"Review is likely to change {(scores > 0.5).sum():,} of {len(scores):,} labels.",
         sentences("This weighs the votes, the workers' records and the texts.", ties, start),
     )
 
@@ -65,17 +65,19 @@ def _agreement(analysis: Analysis) -> tuple[str, str] | None:
 
 
 def _workers(analysis: Analysis) -> tuple[str, str] | None:
-    patterns = analysis.workers["pattern"].value_counts()
-    judged = patterns.drop("too few votes", errors="ignore").sum()
+    workers = analysis.workers.sort_values("votes", ascending=False)
+    names = {pattern: list(group) for pattern, group in workers["worker"].groupby(workers["pattern"])}
     meanings = {
-        "random": "Votes that look random: {}.",
-        "one answer": "Nearly always the same answer: {}.",
-        "noisy": "Often off, with no pattern: {}.",
-        "differs consistently": "A consistent reading of their own, which is no carelessness: {}.",
+        "random": "No better than chance",
+        "one answer": "Nearly always one answer",
+        "noisy": "Often off, with no pattern",
+        "differs consistently": "With a consistent reading of their own",
     }
-    details = [meaning.format(patterns[name]) for name, meaning in meanings.items() if name in patterns]
+    details = [
+        f"{meaning}: {some_of(names[name], 2)}." for name, meaning in meanings.items() if name in names
+    ]
     if not details:
         return None
-    return f"Of {judged} workers with enough votes, {patterns.get('typical', 0)} are typical.", sentences(
-        *details
-    )
+    judged = (workers["pattern"] != "too few votes").sum()
+    apart = judged - len(names.get("typical", ()))
+    return f"Workers who stand apart: {apart} of the {judged} with enough votes.", sentences(*details)

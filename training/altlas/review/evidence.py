@@ -91,6 +91,11 @@ def sentences(*parts: str) -> str:
     return " ".join(part for part in parts if part)
 
 
+def some_of(names: list[str], shown: int) -> str:
+    listed = ", ".join(f"`{name}`" for name in names[:shown])
+    return f"{listed} and {len(names) - shown} more" if len(names) > shown else listed
+
+
 def percent(share: float) -> str:
     """Never rounds to a certainty."""
     return "under 1%" if share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"

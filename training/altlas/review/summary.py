@@ -12,10 +12,11 @@ from altlas.cartography.balancing import probe_after_balancing
 from altlas.cartography.ballots import is_rare
 from altlas.cartography.statistics import confidence_statistics, cue_groups, cue_npmi
 from altlas.cartography.wording import Ngrams
-from altlas.review.evidence import Evidence
+from altlas.review.evidence import Evidence, some_of
 
 FORMAT_VERSION = 1
 _NAMED_LABELS = 5
+_MEMORISED_ITEMS = 300
 
 
 def summarise(evidence: Evidence, votes: pd.DataFrame, ngrams: Ngrams, encoder_name: str) -> dict[str, Any]:
@@ -83,23 +84,28 @@ def _notes(evidence: Evidence) -> list[str]:
             "Every item has one vote, so agreement could not be computed. Error scores rest on the texts and "
             "on an assumed reliability: trust their order more than their size."
         )
+    if textless := (ballots.items["text"].str.strip() == "").sum():
+        notes.append(f"{textless:,} items have no text. Their confidence shows only their label's frequency.")
     if len(ballots.items) < text_evidence.MIN_ITEMS:
         notes.append(
-            f"With fewer than {text_evidence.MIN_ITEMS} items, the maps mostly show memorisation, "
-            "and error scores rest on the votes alone."
+            f"With fewer than {text_evidence.MIN_ITEMS} items, error scores rest on the votes alone."
+        )
+    if len(ballots.items) < _MEMORISED_ITEMS and len(ballots.labels) > 1:
+        notes.append(
+            f"With fewer than {_MEMORISED_ITEMS} items the models largely memorise, so the regions of the "
+            "maps lie close together."
         )
     probed = {probe["label"] for probe in evidence.audit.probes}
-    if skipped := [f"`{label}`" for label in ballots.labels if label not in probed]:
-        more = f" and {len(skipped) - _NAMED_LABELS} more" if len(skipped) > _NAMED_LABELS else ""
+    if skipped := [label for label in ballots.labels if label not in probed]:
         notes.append(
-            f"The probe could not be computed for {', '.join(skipped[:_NAMED_LABELS])}{more}. It needs "
-            f"wording that recurs and {cues.MIN_EXAMPLES} items with and without a label, and takes the "
+            f"The probe could not be computed for {some_of(skipped, _NAMED_LABELS)}. It needs wording that "
+            f"recurs and {cues.MIN_EXAMPLES} items with and without a label, and takes the "
             f"{cues.MAX_PROBES} most frequent labels."
         )
     if ballots.outside_hierarchy:
         notes.append(
-            f"{len(ballots.outside_hierarchy)} of the labels, such as `{ballots.outside_hierarchy[0]}`, "
-            f"are outside the hierarchy and stay as they are at level {evidence.settings.level}."
+            f"Outside the hierarchy, and so left as they are at level {evidence.settings.level}: "
+            f"{some_of(ballots.outside_hierarchy, _NAMED_LABELS)}."
         )
     return notes
 
