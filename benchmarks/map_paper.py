@@ -2,8 +2,14 @@
 
 import pandas as pd
 from map_common import arguments, crowd, default_encoder, only, show
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_score
 
+from altlas.cartography.ballots import index_votes
 from altlas.cartography.settings import MapSettings
+from altlas.cartography.wording import pair_cues
+from altlas.corpus.records import CrowdTable
 from altlas.review.analysis import Analysis, analyse
 
 TEMPORAL = {1: "temporal", 2: "asynchronous", 3: "precedence"}
@@ -50,6 +56,23 @@ def estimate(statistic: dict, key: str) -> str:
     )
 
 
+def plain_probe(table: CrowdTable) -> dict[str, float]:
+    """The macro-F1 for `precedence` of an unweighted probe, with folds of items and with folds of votes."""
+    ballots = index_votes(table)
+    texts = [list(pair_cues(*pair)) for pair in ballots.items[["text", "text2"]].itertuples(index=False)]
+    counts = CountVectorizer(analyzer=list).fit_transform(texts)[ballots.item]
+    target = ballots.label == ballots.labels.index(TEMPORAL[3])
+    splits = {
+        "folds of items": PredefinedSplit(ballots.folds(5, 0)[ballots.item]),
+        "folds of votes": StratifiedKFold(5, shuffle=True, random_state=0),
+    }
+    model = LogisticRegression(solver="liblinear", random_state=0)
+    return {
+        name: round(float(cross_val_score(model, counts, target, cv=folds, scoring="f1_macro").mean()), 3)
+        for name, folds in splits.items()
+    }
+
+
 def main() -> None:
     folder = arguments(__doc__).parse_args().data / "discogem"
     encoder, majority = default_encoder(), crowd(folder)
@@ -61,6 +84,7 @@ def main() -> None:
     for name, table in tables.items():
         analyses = {level: analyse(table, encoder, MapSettings(level=level)) for level in TEMPORAL}
         show(name, pd.DataFrame({level: figures(analyses[level], TEMPORAL[level]) for level in TEMPORAL}))
+        print("An unweighted probe:", plain_probe(table))
         cues = analyses[3].cues
         show("Cues of precedence", cues[cues["label"] == TEMPORAL[3]].drop(columns=["label", "wording"]))
         show("Balancing at level 3", pd.DataFrame(analyses[3].stats["balancing"]))
