@@ -96,7 +96,7 @@ class Relations:
     """An item's label is its majority. The measure is a classifier's macro-F1 on 30% of the texts."""
 
     spans = False
-    steps = baseline_steps = (200, 350, 500, 700, 1000)
+    steps = baseline_steps = (200, 450, 700, 1000)
 
     def __init__(self, folder: Path, encoder: Encoder, seed: int) -> None:
         ballots = index_votes(read_crowd(folder / "items.csv", folder / "votes.csv"))

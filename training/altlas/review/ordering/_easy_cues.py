@@ -1,12 +1,10 @@
 """Tasks whose label can be read off a few words, and which so teach a model little."""
 
-from itertools import pairwise
-
 import numpy as np
 import pandas as pd
 
 from altlas.cartography.ballots import Array
-from altlas.cartography.wording import BOUNDARY, words
+from altlas.cartography.wording import pair_cues, phrase_cue
 from altlas.review.ordering._tasks import Tasks
 
 _DECIDING_SHARE = 0.75
@@ -26,18 +24,11 @@ def easy_cues(cues: pd.DataFrame | None) -> dict[str, float]:
 def pair_ease(cues: dict[str, float], tasks: Tasks) -> Array:
     """One cue makes a relation easy."""
     pairs = tasks.frame[["text", "text2"]].itertuples(index=False)
-    return np.array([max((cues.get(cue, 0) for cue in _ngrams(*pair)), default=0) for pair in pairs])
+    return np.array([max((cues.get(cue, 0) for cue in pair_cues(*pair)), default=0) for pair in pairs])
 
 
 def span_ease(cues: dict[str, float], tasks: Tasks) -> Array:
     """A paragraph is as easy as the hardest of its likely spans."""
     likely = tasks.candidates[tasks.candidates["score"] >= _LIKELY_SPAN]
-    ease = pd.Series(
-        [cues.get(" ".join(phrase.lower().split()), 0) for phrase in likely["phrase"]], likely["task"], float
-    )
+    ease = pd.Series([cues.get(phrase_cue(phrase), 0) for phrase in likely["phrase"]], likely["task"], float)
     return np.asarray(ease.groupby(level=0).min().reindex(range(len(tasks.frame)), fill_value=0))
-
-
-def _ngrams(text: str, text2: str) -> list[str]:
-    tokens = [*words(text), BOUNDARY, *words(text2)] if text2 else words(text)
-    return [*tokens, *map(" ".join, pairwise(tokens))]
