@@ -108,8 +108,9 @@ def load_settings(project: int | None = None) -> Settings:
     if not isinstance(own, dict) or own.keys() - _PER_PROJECT:
         raise InputError(f"{path}: a [projects.N] table may set only {', '.join(sorted(_PER_PROJECT))}.")
 
+    arguments: dict[str, Any] = own | {"written": written}
     try:
-        return Settings(**own | {"written": written})
+        return Settings(**arguments)
     except SettingsError as error:
         raise InputError(f"Bad setting in the environment: {error}") from None
     except ValidationError as error:

@@ -12,7 +12,7 @@ from altlas_backend import signals
 from altlas_backend.project import scoring
 from altlas_backend.project.blind import is_blind
 from altlas_backend.project.store import Store
-from altlas_backend.project.versions import Version, activate
+from altlas_backend.project.versions import Version, activate, part_folder
 from altlas_backend.serving import predictor
 from altlas_backend.serving.routes import create_app
 from altlas_backend.serving.server import serve
@@ -179,3 +179,14 @@ def test_with_a_password_every_route_needs_it(model, tiny_encoder, monkeypatch):
     for route in ("/health", "/setup", "/predict", "/webhook", "/train", "/versions", f"/reports/{KEY}"):
         assert client.post(route).status_code == client.get(route, auth=("me", "pass")).status_code == 401
     assert client.get("/health", auth=("me", "pass:word")).status_code == 200
+
+
+def test_predictions_go_on_with_damaged_model_files(tiny_encoder, caplog):
+    store = Store(load_settings().home, KEY)
+    for part, name in (("model", "spans"), ("ranker", "ranker")):
+        part_folder(store, 1, part).mkdir(parents=True)
+        (part_folder(store, 1, part) / f"{name}.json").write_text('{"format": 1')
+    activate(store, Version(1, model=1, ranker=1))
+    client = create_app(load_settings(), predictor.Predictor(tiny_encoder)).test_client()
+    assert predict(client, tasks_of(1))[0]["model_version"] == "altlas-1"
+    assert "without its model" in caplog.text and "without its ranker" in caplog.text

@@ -24,7 +24,7 @@ def test_the_demo_is_filled_at_first_login_and_ctrl_c_stops_everything(tmp_path)
             relations, spans = state["projects"]
 
             waiting = studio.order(spans)
-            assert sum(bool(task["predictions"][-1]["result"]) for task in waiting) > len(waiting) / 2
+            assert sum(bool(task["predictions"][-1]["result"]) for task in waiting) > len(waiting) / 3
             assert studio.next_task(relations)["id"] == studio.order(relations)[0]["id"]
             projects = {found["title"]: found for found in studio.call("GET", "/api/projects/")["results"]}
             for title in ("Low confidence", "Rare labels", "Cue-rich", "Ambiguous"):

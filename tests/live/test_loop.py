@@ -39,8 +39,10 @@ def configure(home, quiet_seconds=3600, **rounds):
     )
 
 
-def picture(page, name):
+def picture(page, name, address=None):
     if folder := os.environ.get("SCREENSHOTS"):
+        if address:
+            page.goto(address)
         page.wait_for_timeout(6000)  # Until the notices have faded.
         page.screenshot(path=Path(folder) / f"{name}.png")
 
@@ -99,12 +101,14 @@ def test_three_rounds(studio, crowd, browser, altlas, home):
         assert annotation["task"] == held["id"] and annotation["parent_prediction"]
 
         curator = log_in(browser, studio.url, studio.email, PASSWORD)
+        picture(curator, "projects", "/projects/")
         review = first["queues"]["low-confidence"]["project"]
         entry = label_all_tasks(curator, review)
         assert entry["id"] == studio.order(review)[0]["id"]
         expect(curator.get_by_text(entry["data"]["reason"]).first).to_be_visible()
         expect(curator.locator("mark")).to_be_visible()
         expect(curator.get_by_role("link", name="Open the source task")).to_be_visible()
+        picture(curator, "span-review")
 
         # Round 2, on request, with the queue of all disagreements. Then a verdict of each kind, by its key.
         altlas("queues", "add", "disagreement", "--project", project)
@@ -135,8 +139,6 @@ def test_three_rounds(studio, crowd, browser, altlas, home):
         last_word = source("correct")["data"]["text"].split()[-1].strip('.”"?!')
         assert last_word in [region["value"]["text"] for region in truths("correct")[0]]
         assert status(altlas, project)["batch"]["changed"] == 0, "ground truth is no vote"
-        if os.environ.get("SCREENSHOTS"):
-            take_pictures(curator, first["queues"]["low-confidence"]["project"])
 
         # Round 3, after a quiet period, with no grace for what is old.
         configure(home, batch_size=1000, quiet_seconds=1, grace_hours=0)
@@ -191,10 +193,3 @@ def redraw(page, word):
     page.mouse.move(x + 5, y, steps=3)
     page.mouse.up()
     expect(highlighted(page).filter(has_text=word).last).to_be_visible()
-
-
-def take_pictures(page, review):
-    label_all_tasks(page, review)
-    picture(page, "span-review")
-    page.goto("/projects/")
-    picture(page, "projects")

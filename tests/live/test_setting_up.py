@@ -1,8 +1,11 @@
 """`load`, `connect` and tokens, against a real Label Studio."""
 
+import json
+
 import pytest
 
 from altlas_backend.demo.processes import free_port
+from altlas_backend.label_studio.templates import named_config
 from tests.live.small_project import CONFIG, read_csv
 from tests.live.studio import OWNER
 
@@ -103,3 +106,25 @@ def test_what_cannot_be_reached_or_used_is_named(studio, altlas, monkeypatch):
 
     monkeypatch.setenv("LABEL_STUDIO_URL", nobody)
     assert "Start it, or correct LABEL_STUDIO_URL" in altlas("status", status=2)
+
+
+def test_converted_tasks_import_and_a_real_export_is_read(files, studio, altlas, tiny, tmp_path):
+    altlas(
+        "convert", *files("007,a,result\n007,b,reason\n008,a,contrast\n"), "--out", tmp_path / "tasks.json"
+    )
+    tasks = json.loads((tmp_path / "tasks.json").read_text("utf-8"))
+    project, _ = studio.new_project(named_config("relation-senses"), tasks)
+    exported = studio.call(
+        "GET", f"/api/projects/{project}/export", exportType="JSON", download_all_tasks="true"
+    )
+    assert [a["ground_truth"] for task in exported for a in task["annotations"]] == [False] * 3
+    (tmp_path / "export.json").write_text(json.dumps(exported))
+    altlas("map", tmp_path / "export.json", "--out", tmp_path / "map")
+    assert {row["item"] for row in read_csv(tmp_path / "map" / "items.csv")} == {"007", "008"}
+
+
+def test_a_project_without_votes_exports_empty_files(studio, altlas, tiny, tmp_path):
+    project, _ = studio.new_project(named_config("altlex-spans"), [{"text": "Nothing yet."}])
+    altlas("export", "--project", project, "--out", tmp_path)
+    assert read_csv(tmp_path / "items.csv") == read_csv(tmp_path / "votes.csv") == []
+    assert "0 items with 0 votes" in (tmp_path / "README.md").read_text("utf-8")

@@ -1,5 +1,6 @@
 """The entry point. Commands import their heavy libraries when they run, so that `--help` is quick."""
 
+import os
 import sys
 
 import typer
@@ -23,6 +24,8 @@ app.add_typer(convert.commands)
 
 
 def main() -> None:
+    # Threads that spin while they wait make training several times slower on cores that Label Studio shares.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     start_logging()
     try:
         app()

@@ -74,7 +74,8 @@ def run_demo(folder: Path, port: int) -> None:
 
         print(f"\nLabel Studio  {studio.url}\nLogin         {_EMAIL}\nPassword      {state['password']}")
         for project in projects:
-            print(f"Report        {project.report_url}  ({project.info['title']})")
+            print(f"\n{project.info['title']}\n  Tasks       {studio.url}/projects/{project.id}/data")
+            print(f"  Report      {project.report_url}")
         print(
             f'\nOpen a project or a queue and press "Label All Tasks".\n'
             f"Ctrl-C stops the demo; it is kept in {folder}.",
@@ -109,7 +110,9 @@ def _load_samples() -> list[Project]:
         ("AltLex spans", "altlex-spans", from_span_tasks(span_samples())),
     ):
         project = create_project(load_settings(), tasks, title, config, None)
-        project.studio.patch(f"/api/projects/{project.id}/", {"description": _NOTE})
+        project.studio.patch(
+            f"/api/projects/{project.id}/", {"description": _NOTE, "pinned_at": project.info["created_at"]}
+        )
         load(project, tasks)
         projects.append(project)
     return projects

@@ -17,11 +17,9 @@ def keep_worker_running() -> None:
 
 
 def _supervise() -> None:
-    # Threads that spin while they wait would take the cores from the server.
-    environment = {"OMP_WAIT_POLICY": "PASSIVE"} | dict(os.environ)
     while True:
         command = [sys.executable, "-P", "-m", __name__]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, process_group=0) as worker:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0) as worker:
             _log.error("The worker ended with status %d, and is restarted.", worker.wait())
         time.sleep(_RESTART_SECONDS)
 
