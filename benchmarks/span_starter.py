@@ -74,7 +74,10 @@ def make(data, encoder):
     paragraphs = [*read_paragraphs(path, labelled=True), *written_examples()]
     # The rest was picked for its cues, and is richer in signals than the text that people will tag.
     whole_articles = {record["id"] for record in records(path) if record["sample"] == "whole"}
-    return train(paragraphs, encoder, SpanSettings(), negatives=negatives(data), typical=whole_articles)
+    dev = read_paragraphs(data / "altlex/dev.jsonl", labelled=True)
+    return train(
+        paragraphs, encoder, SpanSettings(), dev=dev, negatives=negatives(data), typical=whole_articles
+    )
 
 
 def check(model, data, encoder):

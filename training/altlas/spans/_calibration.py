@@ -7,7 +7,9 @@ import numpy.typing as npt
 from scipy.optimize import minimize
 from scipy.special import expit
 
-_PRIOR_WEIGHT = 10.0
+# How firmly the slope and the intercept are held: at their defaults, and once they have been fitted.
+_LOOSE = np.array([10.0, 10.0])
+_FIRM = np.array([200.0, 15.0])
 _QUANTILES = 200
 _LEAST_CANDIDATES = 30
 
@@ -39,7 +41,7 @@ class Calibration:
         def loss(line: npt.NDArray[np.float64]) -> float:
             logits = line[0] * scores + line[1]
             misfit = (np.logaddexp(0, logits) - truth * logits).sum()
-            return float(misfit + _PRIOR_WEIGHT * np.square(line - prior).sum() / 2)
+            return float(misfit + (_FIRM if self.quantiles else _LOOSE) @ np.square(line - prior) / 2)
 
         slope, intercept = minimize(loss, prior, bounds=[(0.05, None), (None, None)]).x.tolist()
         if len(scores) < _LEAST_CANDIDATES:

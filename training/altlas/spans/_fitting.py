@@ -60,7 +60,7 @@ class Start:
     model: SpanModel
     labels: Mapping[str, str]
     pace: float = 1.0
-    """Scales the learning rate."""
+    """From 0 to 1: how far to move from it. It scales the learning rate, and adds epochs."""
 
 
 def stable_draw(key: str, purpose: str) -> float:
@@ -220,7 +220,7 @@ def _recipes(settings: SpanSettings, start: Start | None) -> tuple[Recipe, Recip
             rate=1e-4, weight_decay=0.01, dropout=0.4, batch=32, epochs=settings.epochs, patience=3
         )
         return paper, paper
-    epochs = (settings.epochs + 1) // 2 if start else settings.epochs
+    epochs = max(round(settings.epochs * (1 + start.pace) / 4), 1) if start else settings.epochs
     rate = 1e-3 * start.pace if start else 2e-3
     classifier = Recipe(
         rate, 0.05, dropout=0.4, batch=128, epochs=epochs, warm_up=0.05, least_steps=12 * epochs

@@ -19,7 +19,7 @@ class SpanSettings(BaseModel):
     seed: int = Field(default=0, ge=0, lt=2**32, description="Seeds the training.")
     taggers: int = Field(default=3, ge=1, le=10, description="The size of the ensemble.")
     epochs: int = Field(
-        default=10, ge=1, le=1000, description="Epochs from scratch; a warm start takes half."
+        default=10, ge=1, le=1000, description="Epochs from scratch; a warm start takes half or less."
     )
     tagger_share: float = Field(
         default=0.6,
