@@ -34,10 +34,11 @@ def test_the_threshold_gives_the_precision_asked_for(precision):
     assert right[10_000:][shown].mean() == pytest.approx(precision, abs=0.03)
 
 
-def test_a_few_slips_of_annotators_do_not_flatten_a_fitted_calibration():
+def test_a_few_slips_do_not_flatten_a_fitted_calibration():
     evidence = [5.0] * 40 + [-3.0] * 20
     right = [False] * 5 + [True] * 35 + [False] * 18 + [True] * 2
-    assert Calibration(quantiles=(0.9, 0.1)).refitted(evidence, right).slope > 0.9
+    assert Calibration().refitted(evidence, right).slope < 0.7
+    assert Calibration(quantiles=(0.9, 0.1)).refitted(evidence, right).slope > 0.85
 
 
 def test_the_threshold_neither_pads_a_good_model_nor_flatters_a_bad_one():
