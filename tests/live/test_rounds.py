@@ -2,7 +2,7 @@
 
 import pytest
 
-from altlas_backend.project import rounds
+from altlas_backend.project import rounds, store
 from tests.live.small_project import CONFIG
 from tests.live.studio import choice, status
 
@@ -131,3 +131,17 @@ def test_adaptive_overlap_closes_settled_tasks_and_reopens_ties(small, studio, c
     assert overlaps() == [(3, True), (4, False), (2, False)]
     monkeypatch.setenv("ALTLAS_ROUNDS__BLIND_SHARE", "1")
     assert overlaps() == [(5, False)] * 3, "the blind control keeps the full overlap"
+
+
+def test_a_task_with_many_versions_is_not_scored_twice(studio, altlas, tiny, monkeypatch):
+    monkeypatch.setattr(store, "_CLAIM_SECONDS", 0)
+    project, tasks = studio.new_project(CONFIG, [{"text": f"Text {number}."} for number in range(5)])
+    others = [
+        {"task": task, "result": [], "model_version": f"another model, version {number}"}
+        for task in tasks
+        for number in range(100)
+    ]
+    studio.call("POST", f"/api/projects/{project}/import/predictions", others)
+    for _twice in range(2):
+        altlas("sync", "--project", project)
+    assert studio.versions(project)["altlas-0"] == 5

@@ -71,20 +71,35 @@ class LabelStudio:
             "A project's number stands in its address, after /projects/."
         )
 
-    def list_tasks(self, project: int, *fields: str) -> dict[int, Json]:
-        """A few fields of every task, by id."""
+    def list_tasks(self, project: int, *fields: str, where: Sequence[Json] = ()) -> dict[int, Json]:
+        """A few fields of every task that passes the Data Manager's filters, by id."""
+        query = json.dumps({"filters": {"conjunction": "and", "items": where}})
         for _attempt in range(3):
             tasks: dict[int, Json] = {}
             totals = set()
-            for page in self._pages(project, _LIST_BATCH, include=",".join(("id", *fields))):
+            for page in self._pages(project, _LIST_BATCH, include=",".join(("id", *fields)), query=query):
                 tasks.update((task["id"], task) for task in page["tasks"])
                 totals.add(page["total"])
             # A deletion between two pages shifts the later ones, and a task would seem to be gone.
-            if totals == {len(tasks)}:
+            # What passes a filter changes all the time, and callers ask again.
+            if where or totals == {len(tasks)}:
                 return tasks
         raise LabelStudioError(
             f"Tasks of project {project} are being added or deleted. Try again afterwards."
         )
+
+    def open_tasks_without(self, project: int, version: str) -> set[int]:
+        # A filter, since the list of a task's versions is cut off at 500 characters.
+        where = [
+            {"filter": "filter:tasks:is_labeled", "operator": "equal", "type": "Boolean", "value": False},
+            {
+                "filter": "filter:tasks:predictions_model_versions",
+                "operator": "not_contains",
+                "type": "List",
+                "value": [version],
+            },
+        ]
+        return set(self.list_tasks(project, where=where))
 
     def whole_tasks(self, project: int, ids: Sequence[int]) -> Iterator[Json]:
         """Tasks with annotations and predictions. Unlike an export, this leaves no file on the server."""

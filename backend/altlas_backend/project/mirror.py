@@ -12,9 +12,9 @@ OWN_IMPORT_ID = -2023
 _STAMP = ("updated_at", "total_annotations", "cancelled_annotations", "overlap", "is_labeled")
 
 
-def refresh_mirror(studio: LabelStudio, store: Store) -> dict[int, set[str]]:
-    """Brings the copy up to date and counts changed votes. Gives each open task's prediction versions."""
-    listed = studio.list_tasks(store.project, *_STAMP, "predictions_model_versions")
+def refresh_mirror(studio: LabelStudio, store: Store) -> None:
+    """Brings the copy up to date and counts changed votes."""
+    listed = studio.list_tasks(store.project, *_STAMP)
     stamps = store.shelf("tasks", "stamp")
     stale = [task for task, now in listed.items() if stamps.get(str(task)) != _stamp(now)]
     if stale:
@@ -27,11 +27,6 @@ def refresh_mirror(studio: LabelStudio, store: Store) -> dict[int, set[str]]:
             records[key] = _record(task, store.get(key, {}, shelf="tasks"), withheld)
         _save(store, records)
     _save(store, {key: None for key in stamps if int(key) not in listed})
-    return {
-        task: {name.strip() for name in (now.get("predictions_model_versions") or "").split(",")}
-        for task, now in listed.items()
-        if not now["is_labeled"]
-    }
 
 
 def _refresh_users(studio: LabelStudio, store: Store) -> None:

@@ -3,7 +3,6 @@
 import logging
 import math
 import time
-from collections.abc import Collection, Mapping
 
 from altlas.review.ordering.duplicates import DuplicateSpacer
 from altlas_backend.label_studio.client import batches
@@ -20,11 +19,9 @@ _HEAD = 200
 _log = logging.getLogger(__name__)
 
 
-def unscored(store: Store, version: Version, open_tasks: Mapping[int, Collection[str]]) -> set[int]:
-    """Takes each open task's prediction versions, as Label Studio has them."""
-    return {task for task, names in open_tasks.items() if version.name not in names} - store.claimed(
-        version.number
-    )
+def unscored(project: Project, version: Version) -> set[int]:
+    """The open tasks that Label Studio has no prediction of this version for, and is not about to get one."""
+    return project.studio.open_tasks_without(project.id, version.name) - project.store.claimed(version.number)
 
 
 def score_pool(

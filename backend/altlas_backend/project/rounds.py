@@ -76,9 +76,10 @@ def publish(
 ) -> bool:
     """Scores the open tasks that lack the version, then serves it. Whether all of them were reached."""
     store = project.store
-    wanted = unscored(store, version, refresh_mirror(project.studio, store))
+    wanted = unscored(project, version)
     complete = True
     if wanted:
+        refresh_mirror(project.studio, store)
         scorer = Scorer(store, version, project.config, project.settings, encoder)
         complete = score_pool(project, scorer, project.snapshot(), wanted, seconds)
     if version.number != current_version(store).number:

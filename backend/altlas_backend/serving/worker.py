@@ -99,7 +99,7 @@ class Worker:
 
     def _tend(self, project: Project, turn: _Turn) -> None:
         store, rounds, started = project.store, project.settings.rounds, time.time()
-        open_tasks = refresh_mirror(project.studio, store)
+        refresh_mirror(project.studio, store)
         # A busy crowd wakes the worker all the time, and reading must not load Label Studio much.
         turn.not_before = time.time() + max(1, min(4 * (time.time() - started), 60))
         turn.due = time.time() + rounds.poll_seconds
@@ -113,7 +113,7 @@ class Worker:
             curate(project)
             turn.curated = time.time()
         version = current_version(store)
-        if polled or unscored(store, version, open_tasks):
+        if polled or unscored(project, version):
             if not publish(project, version, self._encoder, _SCORING_SECONDS):
                 turn.due = 0
         else:
