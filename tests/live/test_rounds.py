@@ -69,9 +69,11 @@ def test_one_bad_task_costs_nothing_else(small, studio, crowd):
     blank, odd = studio.add_tasks(small.id, [{"text": " "}, {"text": "Fine."}])
     crowd[0].annotate(blank, choice("result"))
     crowd[0].annotate(odd, choice("no such label"))
+    crowd[0].annotate(small.tasks[0], choice("reason"))
     after = small.sync()
     assert after["message"].startswith("Mapped 24 items with 72 votes")
-    assert after["problems"]["count"] == 2
+    assert after["problems"]["count"] == 3
+    assert "only the last counts" in after["problems"]["listed"].pop(0)
     assert f'Task {blank} is left out: its "text" is empty. Give it a text' in after["problems"]["listed"][0]
     assert "'no such label' is not in the config" in after["problems"]["listed"][1]
 

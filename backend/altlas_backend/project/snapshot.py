@@ -92,6 +92,11 @@ def _votes(
         if answer and truth:
             task.truth = answer
         elif answer:
+            if worker in latest:
+                snapshot.problems.append(
+                    f"Task {task.id}: {worker} annotated it again, and only the last counts. "
+                    "To import several workers' votes, use `altlas load`."
+                )
             latest[worker or annotation["id"]] = answer
     return list(latest.values())
 
