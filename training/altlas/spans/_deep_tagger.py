@@ -35,7 +35,7 @@ class DeepTagger(nn.Module):
     def __init__(self, shape: dict[str, Any]) -> None:
         super().__init__()
         self.shape = shape
-        config = AutoConfig.for_model(**shape, num_hidden_layers=TRAINED_LAYERS, vocab_size=2)
+        config = AutoConfig.for_model(**shape, num_hidden_layers=TRAINED_LAYERS, vocab_size=8)
         self.layers = AutoModel.from_config(config).encoder
         self.output = nn.Linear(config.hidden_size, OUTPUTS)
         self.output.bias.data[:] = torch.tensor(INITIAL_BIAS)
