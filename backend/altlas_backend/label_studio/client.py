@@ -90,7 +90,7 @@ class LabelStudio:
 
     def open_tasks_without(self, project: int, version: str) -> set[int]:
         # A filter, since the list of a task's versions is cut off at 500 characters.
-        where = [
+        where: list[Json] = [
             {"filter": "filter:tasks:is_labeled", "operator": "equal", "type": "Boolean", "value": False},
             {
                 "filter": "filter:tasks:predictions_model_versions",
