@@ -95,7 +95,7 @@ def _votes(
             if worker in latest:
                 snapshot.problems.append(
                     f"Task {task.id}: {worker} annotated it again, and only the last counts. "
-                    "To import several workers' votes, use `altlas load`."
+                    "If these were different people, `altlas load` the votes with their ids."
                 )
             latest[worker or annotation["id"]] = answer
     return list(latest.values())
