@@ -29,7 +29,7 @@ def test_the_button_works_and_killed_processes_and_lost_webhooks_cost_nothing(sm
         # Added in Label Studio's own form, without `altlas connect`.
         model = studio.call("POST", "/api/ml/", {"project": small.id, "url": server.url, "title": "My model"})
         first = eventually(lambda: serves_after(0))
-        assert small.status()["connection"] == "ok"
+        eventually(lambda: small.status()["connection"] == "ok")
 
         (worker,) = psutil.Process(server.process.pid).children()
         crowd[0].annotate(small.tasks[24], choice("reason"))

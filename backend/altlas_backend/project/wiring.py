@@ -69,6 +69,11 @@ def ensure_webhook(project: Project, target: int, backend_url: str, replaces: st
 def point_at_current(project: Project) -> None:
     """Ordering is silently random unless the backend's title and the project name the served version."""
     name, backend = current_version(project.store).name, project.backend
+    if not project.store.get("wired"):
+        if backend:
+            ensure_webhook(project, project.id, backend["url"])
+        project.studio.patch(f"/api/projects/{project.id}/", {"sampling": LOWEST_SCORE_FIRST})
+        project.store.set(wired=bool(backend))
     if backend and backend["title"] != name:
         try:
             project.studio.patch(f"/api/ml/{backend['id']}", _backend_fields(project, backend["url"], name))
@@ -77,11 +82,6 @@ def point_at_current(project: Project) -> None:
             if error.status != 400:
                 raise
             _log.warning("Label Studio cannot reach the backend, so it serves stored predictions only.")
-    if not project.store.get("wired"):
-        if backend:
-            ensure_webhook(project, project.id, backend["url"])
-        project.studio.patch(f"/api/projects/{project.id}/", {"sampling": LOWEST_SCORE_FIRST})
-        project.store.set(wired=bool(backend))
 
     info = project.studio.project(project.id)
     selected = info["model_version"]
