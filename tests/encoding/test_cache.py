@@ -1,21 +1,42 @@
+import random
+import resource
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
+from filelock import FileLock
 
+from altlas.encoding import _cache
 from altlas.encoding._cache import Cache, Worth
+from altlas.encoding.encoder import Encoder
+from altlas.encoding.settings import EncoderSettings
 
 
-def put(cache, number, worth=Worth.TOKENS):
-    cache.put({b"%d" % number: (worth, {"numbers": np.full(5000, number, np.int32)})})
+def put(cache, number, worth=Worth.TOKENS, size=5000):
+    cache.put({b"%d" % number: (worth, {"numbers": np.full(size, number, np.int32)})})
 
 
 def held(cache, numbers):
     found = {number: cache.get(b"%d" % number, Worth.TOKENS) for number in numbers}
     assert all((arrays["numbers"] == number).all() for number, arrays in found.items() if arrays)
     return [number for number, arrays in found.items() if arrays]
+
+
+def disk_use(folder):
+    return sum(file.stat().st_size for file in folder.iterdir())
+
+
+@contextmanager
+def files_end_at(size):
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 def test_a_full_cache_drops_the_oldest_of_least_worth(tmp_path):
@@ -32,13 +53,67 @@ def test_a_full_cache_drops_the_oldest_of_least_worth(tmp_path):
     assert 8 <= len(kept) <= 15
 
 
-def test_a_lower_cap_shrinks_the_file(tmp_path):
-    for cap in (10**7, 100_000):
-        cache = Cache(tmp_path, cap)
-        for number in range(50):
-            put(cache, number)
-        cache._connection.close()
-    assert sum(file.stat().st_size for file in tmp_path.iterdir()) <= 100_000
+def test_the_cap_holds_for_all_files_after_each_write(tmp_path):
+    draw = random.Random(0)
+    for cap in (5_000_000, 400_000):  # A lower cap shrinks what is there.
+        caches = [Cache(tmp_path, cap) for _ in range(2)]
+        for number in range(60):
+            put(draw.choice(caches), number, size=draw.choice([10, 5000, 60_000, 500_000]))
+            assert disk_use(tmp_path) <= cap
+            draw.choice(caches).get(b"%d" % number, Worth.LABELLED_TOKENS)
+            assert disk_use(tmp_path) <= cap
+        assert held(caches[0], range(60))
+
+
+def test_an_entry_larger_than_the_cap_pushes_nothing_out(tmp_path):
+    cache = Cache(tmp_path, 300_000)
+    put(cache, 1)
+    put(cache, 2, size=100_000)
+    assert held(cache, [1, 2]) == [1]
+
+
+@pytest.mark.parametrize("room", [0, 5000, 40_000, 150_000])
+@pytest.mark.parametrize("warm", [False, True])
+def test_a_full_disk_stops_no_encoding(tiny_encoder, tmp_path, monkeypatch, room, warm):
+    texts = [f"The river rose {number} times. " * 5 for number in range(40)]
+    expected = [one.vectors.tobytes() for one in tiny_encoder.tokens(texts)]
+    encoder = Encoder(EncoderSettings(name=tiny_encoder.settings.name), tmp_path)
+    warnings = []  # The limit holds for the file that takes a test's log too.
+    monkeypatch.setattr(_cache.logger, "warning", lambda *message: warnings.append(message))
+    list(encoder.tokens(texts[: 5 * warm]))
+    with files_end_at(room):
+        found = [one.vectors.tobytes() for one in encoder.tokens(texts, labelled=True)]
+    assert found == expected
+    assert len(warnings) == 1
+
+    list(encoder.tokens(texts))  # With room again, the cache fills.
+    encoder._trunk = None
+    assert [one.vectors.tobytes() for one in encoder.tokens(texts)] == expected
+
+
+@pytest.mark.parametrize("held_up", ["database", "lock file"])
+def test_a_process_that_hangs_on_to_the_cache_is_waited_for_once(tmp_path, monkeypatch, held_up):
+    monkeypatch.setattr(_cache, "_WAIT_SECONDS", 0.01)
+    other, cache, lock = Cache(tmp_path, 10**7), Cache(tmp_path, 10**7), FileLock(tmp_path / "vectors-1.lock")
+    put(other, 0)
+    other._connection.execute("BEGIN IMMEDIATE") if held_up == "database" else lock.acquire()
+    put(cache, 1)
+    other._connection.rollback()
+    lock.release()
+    put(cache, 2)
+    cache._resting_until = 0
+    put(cache, 3)
+    assert held(cache, range(4)) == [0, 3]
+
+
+def test_a_cache_that_is_deleted_while_in_use_starts_afresh(tmp_path):
+    cache = Cache(tmp_path, 10**7)
+    put(cache, 1)
+    for file in tmp_path.iterdir():
+        file.unlink()
+    put(cache, 2)
+    put(cache, 3)
+    assert held(Cache(tmp_path, 10**7), [1, 3]) == [3]
 
 
 @pytest.mark.parametrize("damage", ["zeroblob(20000)", "NULL", "'text'"])
@@ -59,6 +134,38 @@ def test_a_damaged_file_is_started_afresh(tmp_path):
     assert held(cache, [1]) == []
     put(cache, 1)
     assert held(cache, [1]) == [1]
+
+
+def test_damage_anywhere_gives_a_miss_or_the_right_entry(tmp_path):
+    cache, path, draw = Cache(tmp_path, 10**7), tmp_path / "vectors-1.sqlite", random.Random(0)
+    for number in range(5):
+        put(cache, number, size=50)
+    cache._connection.close()
+    whole = path.read_bytes()
+    used = [place for place, byte in enumerate(whole) if byte]
+    outcomes = set()
+    for trial in range(100):
+        damaged = bytearray(whole)
+        for place in draw.sample(used, 3):
+            damaged[place] = draw.randrange(256)
+        folder = tmp_path / str(trial)
+        folder.mkdir()
+        (folder / path.name).write_bytes(damaged)
+        cache = Cache(folder, 10**7)
+        outcomes.add(len(held(cache, range(5))))
+        put(cache, 5, size=50)
+    assert {0, 4, 5} <= outcomes
+
+
+def test_a_damaged_file_that_cannot_be_removed_is_a_miss(tmp_path, monkeypatch):
+    def refuse(path, missing_ok=False):  # Permissions would not hold back root.
+        raise PermissionError(path)
+
+    (tmp_path / "vectors-1.sqlite").write_bytes(b"no database" * 1000)
+    monkeypatch.setattr(Path, "unlink", refuse)
+    cache = Cache(tmp_path, 10**7)
+    put(cache, 1)
+    assert held(cache, [1]) == []
 
 
 def test_a_folder_that_cannot_be_made_warns_once(tmp_path, caplog):
