@@ -97,6 +97,14 @@ class Encoder:
         rows = [arrays["pooled"] for arrays in self._stream(texts, "pooled", Worth.POOLED, keep=False)]
         return np.array(rows, dtype=np.float32).reshape(len(rows), 2, self.width)
 
+    def _recall(self, name: str) -> Arrays | None:
+        """What `_remember` stored under this name, if the cache still has it."""
+        return self._cache.get(self._key("derived", name), Worth.POOLED)
+
+    def _remember(self, derived: dict[str, Arrays]) -> None:
+        """Caches small arrays made from token vectors, so that they outlast those."""
+        self._cache.put({self._key("derived", name): (Worth.POOLED, one) for name, one in derived.items()})
+
     def _stream(self, texts: Iterable[str], kind: str, worth: Worth, keep: bool) -> Iterator[Arrays]:
         reported, done = time.monotonic(), 0
         for group in in_groups(texts):
