@@ -1,17 +1,26 @@
 """Loading a Hugging Face encoder by name or folder."""
 
 import hashlib
+import logging
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import torch
+from huggingface_hub import get_hf_file_metadata, hf_hub_url
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.utils import logging as transformers_logging
 
 from altlas.errors import InputError
+
+_HUB_SECONDS = 10
+_MODEL_FILES = '--include "*.json" --include "*.txt" --include "*.model" --include model.safetensors'
+
+_log = logging.getLogger(__name__)
 
 _Loaded = TypeVar("_Loaded")
 
@@ -31,28 +40,58 @@ def best_device() -> torch.device:
 
 def load_pretrained(name: str, layers: int | None = None) -> Pretrained:
     """The encoder in evaluation mode, cut after `layers` layers."""
-    return _fetch(name, lambda source: _load(name, layers, source))
+    return _fetch(name, lambda place, source: _load(place, layers, source))
 
 
 def count_layers(name: str) -> int:
-    return int(_fetch(name, lambda source: _config(name, source)).num_hidden_layers)
+    return int(_fetch(name, _config).num_hidden_layers)
 
 
-def _fetch(name: str, load: Callable[[dict[str, Any]], _Loaded]) -> _Loaded:
+def _fetch(name: str, load: Callable[[str, dict[str, Any]], _Loaded]) -> _Loaded:
+    folder = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises for an unknown user)
+    is_folder = folder.is_dir()
+    if name.startswith(("/", ".", "~")) and not is_folder:
+        raise _unusable(name, "There is no such folder.")
+    with _quiet():
+        try:  # A model that is on disk starts at once, also where the hub is out of reach.
+            return load(str(folder), {"local_files_only": True, "trust_remote_code": False})
+        except (OSError, ValueError, SafetensorError) as error:
+            if is_folder:
+                raise _unusable(name, error) from error
+            damaged = isinstance(error, SafetensorError)
+        _reach_hub(name)
+        _log.info("Downloading %s", name)
+        try:
+            return load(name, {"force_download": damaged, "trust_remote_code": False})
+        except Exception as error:  # A broken download raises the errors of whichever client the hub uses.
+            raise _unusable(name, error) from error
+
+
+def _reach_hub(name: str) -> None:
+    """One try, since a download that gets no answer tries again for minutes."""
     try:
-        if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
-            raise ValueError("There is no such folder.")
-        with _quiet():
-            try:  # A model that is on disk starts at once, also where the hub is out of reach.
-                return load({"local_files_only": True, "trust_remote_code": False})
-            except (OSError, ValueError):
-                return load({"trust_remote_code": False})
-    except (OSError, ValueError, SafetensorError) as error:
+        get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=_HUB_SECONDS)
+    except (HfHubHTTPError, HFValidationError):
+        pass  # The download explains a wrong name, and waits for a busy hub.
+    except Exception as error:
         raise InputError(
-            f"The encoder {name!r} could not be loaded: {str(error).strip().splitlines()[0]} "
-            "Check the name and that huggingface.co can be reached, or set ALTLAS_ENCODER__NAME to a "
-            "folder that holds the model's config.json, weights and tokenizer."
+            f"The encoder {name!r} has to be downloaded, and the Hugging Face hub is out of reach "
+            f"({_first_line(error)}). On a machine with a network, run\n"
+            f"  hf download {name} {_MODEL_FILES} --local-dir encoder\n"
+            "then copy that folder here, and set ALTLAS_ENCODER__NAME to its path."
         ) from error
+
+
+def _unusable(name: str, cause: Exception | str) -> InputError:
+    return InputError(
+        f"The encoder {name!r} could not be loaded: {_first_line(cause)}. "
+        "Check the name and that huggingface.co can be reached, or set ALTLAS_ENCODER__NAME to a "
+        "folder that holds the model's config.json, weights and tokenizer."
+    )
+
+
+def _first_line(cause: Exception | str) -> str:
+    return str(cause).strip().partition("\n")[0].rstrip(".") or type(cause).__name__
 
 
 def _config(name: str, source: dict[str, Any]) -> Any:
