@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
 
+from altlas.cartography import consensus as module
 from altlas.cartography.ballots import index_votes
 from altlas.cartography.consensus import find_consensus
 from altlas.cartography.text_evidence import text_evidence
@@ -86,3 +87,12 @@ def test_scores_are_probabilities(votes):
     consensus = find_consensus(index_votes(table_of(votes)))
     assert consensus.posterior.sum(axis=1) == pytest.approx(1)
     assert ((consensus.vote_error >= 0) & (consensus.vote_error <= 1)).all()
+
+
+def test_slices_of_the_votes_give_what_all_at_once_give(monkeypatch):
+    table, _ = simulate(60, workers=MIXED)
+    ballots = index_votes(CrowdTable(table.items, table.votes.sample(frac=1, random_state=0)))
+    whole = find_consensus(ballots)
+    monkeypatch.setattr(module, "_SLICE", 17)
+    for name, sliced in vars(find_consensus(ballots)).items():
+        assert sliced == pytest.approx(getattr(whole, name), abs=1e-6), name

@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import accuracy_score, f1_score
 
+from altlas.cartography import cues as module
 from altlas.cartography.balancing import balance, probe_after_balancing
 from altlas.cartography.ballots import index_votes
 from altlas.cartography.cues import audit_cues, npmi, run_probe, score_probe
@@ -70,3 +71,10 @@ def test_balancing_takes_the_cues_advantage_away():
     assert "test" not in set(balanced["split"][rich])
     (row,) = probe_after_balancing(ballots, audit, ngrams, balanced["split"].to_numpy(), 0)
     assert row["balanced"] < 0.62 < 0.7 < min(row["all"], row["random_subset"])
+
+
+def test_a_probe_that_learns_from_a_sample_still_counts_its_cue_in_all_items(monkeypatch):
+    monkeypatch.setattr(module, "_MOST_EXAMPLES", 40)
+    table, _ = simulate(cues={"result": "Zounds"})
+    cue = audited(table)[2].cues.set_index("cue").loc["sep zounds"]
+    assert (cue["label"], cue["items"]) == ("result", table.items["text2"].str.startswith("Zounds").sum())

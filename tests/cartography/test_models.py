@@ -10,6 +10,7 @@ from altlas.cartography.maps import draw_maps
 from altlas.cartography.models import AnnotatorModel, FrozenTrunk, MajorityModel, other_labels
 from altlas.cartography.settings import MapSettings
 from altlas.corpus.records import CrowdTable
+from altlas.encoding.encoder import Encoder
 from tests.cartography.crowds import careful, simulate, simulate_spans, table_of
 
 
@@ -77,3 +78,12 @@ def test_the_paper_profile_trains_the_encoder_with_workers_at_its_input(tiny_enc
     before = weights.detach().clone()
     train_step(model, make_optimiser(model), torch.arange(16))
     assert float((weights.detach() - before).abs().max()) == pytest.approx(1e-5, rel=0.05)
+
+
+def test_a_later_map_of_spans_reads_the_tokens_of_new_texts_only(tiny_encoder, tmp_path, monkeypatch):
+    encoder, later = Encoder(tiny_encoder.settings, tmp_path), index_votes(simulate_spans(12))
+    item_features(index_votes(simulate_spans(10)), encoder)
+    read, tokens = [], encoder.tokens
+    monkeypatch.setattr(encoder, "tokens", lambda texts: read.extend(texts) or tokens(texts))
+    assert (item_features(later, encoder) == item_features(later, Encoder(tiny_encoder.settings))).all()
+    assert read == list(later.items["text"][10:])

@@ -5,6 +5,8 @@ from altlas.cartography.consensus import find_consensus
 from altlas.cartography.cues import audit_cues
 from altlas.cartography.wording import cue_candidates
 from altlas.cartography.workers import describe_workers
+from altlas.corpus.span_votes import span_table
+from altlas_backend.demo.samples import span_samples
 from tests.cartography.crowds import careful, simulate
 
 
@@ -43,3 +45,10 @@ def test_nothing_is_claimed_of_workers_who_share_no_item():
     workers = described(simulate(100, votes=1)[0])
     assert set(workers["pattern"]) == {"too few votes"}
     assert workers[["agreement", "reliability", "median_seconds", "gold_accuracy"]].isna().all(axis=None)
+
+
+def test_a_worker_whose_votes_look_careful_is_not_called_noisy():
+    workers = described(span_table(span_samples(seed=23)))
+    mixes_up_near_senses = workers.loc["simulated-5"]
+    assert mixes_up_near_senses["agreement"] < 0.45 < 0.95 < mixes_up_near_senses["reliability"]
+    assert mixes_up_near_senses["pattern"] == "typical"

@@ -9,16 +9,16 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from altlas.corpus.records import LABEL_SEPARATOR, MAX_LABELS, NO_SPAN, CrowdTable
+from altlas.corpus.records import LABEL_SEPARATOR, MAX_LABELS, NO_SPAN, SPAN_COLUMNS, CrowdTable
 from altlas.corpus.senses import Hierarchy
 from altlas.errors import InputError
 
 Array = npt.NDArray[Any]
 
 MAX_ITEMS = 200_000
-MAX_VOTES = 1_000_000
-MAX_CELLS = 25_000_000
-"""The most votes times labels: the error model holds a few arrays of that size."""
+MAX_VOTES = 2_000_000
+MAX_CELLS = 64_000_000
+"""The most votes times labels: the models hold a float32 array of that size."""
 
 
 @dataclass(frozen=True)
@@ -85,10 +85,6 @@ class Ballots:
     def label_votes(self) -> Array:
         return np.asarray(self.counts.sum(axis=0))
 
-    @cached_property
-    def entries_of_item(self) -> dict[int, Array]:
-        return dict(pd.Series(self.item).groupby(self.item).indices)
-
     def tally(self, weight: Array) -> Array:
         """Sums a weight per entry by item and label."""
         return cross_sum(self.item, self.label, weight, (len(self.items), len(self.labels)))
@@ -100,7 +96,7 @@ class Ballots:
 
 
 def are_spans(items: pd.DataFrame) -> bool:
-    return {"task", "start", "end"} <= set(items.columns)
+    return SPAN_COLUMNS.issubset(items.columns)
 
 
 def cross_sum(rows: Array, columns: Array, weight: Array, shape: tuple[int, int]) -> Array:
@@ -121,42 +117,40 @@ def index_votes(
 ) -> Ballots:
     """Leaves out items without votes. With a `level`, labels are renamed by `hierarchy` or PDTB-3."""
     votes = table.votes[table.votes["item"].isin(table.items["item"])].reset_index(drop=True)
-    entries = [
-        (vote, label)
-        for vote, cell in enumerate(votes["label"])
-        for part in cell.split(LABEL_SEPARATOR)
-        if (label := part.strip())
-    ]
-    if not entries:
+    cell, cells = pd.factorize(votes["label"])
+    parts = [[label for part in one.split(LABEL_SEPARATOR) if (label := part.strip())] for one in cells]
+    if not any(parts):
         raise InputError("There are no votes to map. Annotate some items first.")
-    voted = set(votes["item"].iloc[[vote for vote, _ in entries]])
+    sizes = np.array([len(own) for own in parts])[cell]
+    voted = set(votes["item"][sizes > 0].unique())
     verdicts = [(item, label) for item, labels in (gold or {}).items() if item in voted for label in labels]
 
     hierarchy = hierarchy or Hierarchy.pdtb()
     if level and level > hierarchy.depth:
         raise InputError(f"There is no level {level}: the hierarchy has {hierarchy.depth} levels.")
-    written = {label for _, label in (*entries, *verdicts)}
+    written = {label for own in parts for label in own} | {label for _, label in verdicts}
     name = {label: hierarchy.at_level(label, level) if level else label for label in written}
     unknown = sorted(label for label in written - {NO_SPAN} if level and hierarchy.path(label) is None)
     labels = sorted(set(name.values()), key=lambda label: (label.casefold(), label))
-    _check_size(len(voted), len(entries), len(labels))
+    _check_size(len(voted), sizes.sum(), len(labels))
     number = {label: at for at, label in enumerate(labels)}
-    vote, label_numbers = np.array(
-        list(dict.fromkeys((vote, number[name[label]]) for vote, label in entries))
-    ).T
+    numbers = [list(dict.fromkeys(number[name[label]] for label in own)) for own in parts]
+    vote = np.repeat(np.arange(len(votes)), np.array([len(own) for own in numbers])[cell])
+    label_numbers = np.array([at for one in cell.tolist() for at in numbers[one]])
 
     items = table.items[table.items["item"].isin(voted)].reset_index(drop=True)
     ids = pd.Index(items["item"])
     is_gold = np.zeros((len(items), len(labels)), dtype=bool)
     for item, label in verdicts:
         is_gold[ids.get_loc(item), number[name[label]]] = True
+    item, names = pd.factorize(votes["item"])
     worker, workers = pd.factorize(votes["worker"].iloc[vote], sort=True)
     return Ballots(
         items=items,
         votes=votes,
         labels=labels,
         workers=list(workers),
-        item=ids.get_indexer(votes["item"].iloc[vote]),
+        item=ids.get_indexer(names)[item[vote]],
         worker=worker,
         label=label_numbers,
         weight=1 / np.bincount(vote)[vote],

@@ -5,7 +5,7 @@ crowd shares; a careless one follows the worker's own habits. Whatever weighs a 
 without that vote, so that a worker with few votes does not vouch for themselves.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +28,7 @@ _MISREAD = 0.01  # The chance that a text misleads its model: it keeps texts fro
 _ENOUGH_ITEMS = 200
 _LEAST_SURENESS = 0.65
 _READING_VOTES = 3.0  # The weight of the usual confusions against the readings seen on the item.
+_SLICE = 8192  # Entries at a time, so that no work array has a row for every vote.
 
 
 @dataclass(frozen=True)
@@ -49,20 +50,16 @@ def find_consensus(ballots: Ballots, evidence: Sequence[Array] = ()) -> Consensu
     item, label, weight = ballots.item, ballots.label, ballots.weight
     has_gold = ballots.has_gold
     pinned = np.where(has_gold[:, None] & ~ballots.gold, -1e4, 0.0)
-    say = weight / (1 + _VOTE_CORRELATION * (ballots.totals[item] - 1))
-    by_item = _summing(item, say, len(ballots.items))
     crowd = _Crowd(ballots, checked=((ballots.totals > 1) | has_gold)[item])
     prior = _TextPrior(crowd.shares, evidence)
     log_prior = prior.log_probabilities()
 
     for round_number in range(_ROUNDS):
-        log_likelihood = np.log(crowd.likelihood())
-        log_votes = by_item @ log_likelihood + pinned
+        log_votes = crowd.log_votes() + pinned
         if round_number % 5 == 2:
             log_prior = prior.fit(log_votes)
         log_posterior = log_prior + log_votes
-        without_vote = softmax(log_posterior[item] - say[:, None] * log_likelihood, axis=1)
-        crowd.update(without_vote)
+        crowd.update(log_posterior)
 
     careful = weight * crowd.reliable
     readings = ballots.tally(careful)
@@ -76,7 +73,9 @@ def find_consensus(ballots: Ballots, evidence: Sequence[Array] = ()) -> Consensu
     posterior = softmax(sureness * ((1 - doubt) * log_posterior + doubt * _SHARE_POWER * log_shares), axis=1)
 
     # A reading is plausible as far as the crowd often takes it, and careful workers took it here.
-    usual = (without_vote * crowd.confusion.T[label]).sum(axis=1)
+    usual = np.concatenate(
+        [(crowd.without_vote[rows] * crowd.confusion.T[label[rows]]).sum(axis=1) for rows in _slices(item)]
+    )
     plausible = (readings[item, label] - careful + _READING_VOTES * usual) / (
         readings.sum(axis=1)[item] - careful + _READING_VOTES
     )
@@ -85,15 +84,20 @@ def find_consensus(ballots: Ballots, evidence: Sequence[Array] = ()) -> Consensu
     return Consensus(
         posterior=posterior,
         text_prior=np.broadcast_to(np.exp(log_prior), posterior.shape),
-        without_vote=without_vote,
+        without_vote=crowd.without_vote,
         vote_error=np.where(has_gold[item], ~ballots.gold[item, label], vote_error),
         reliability=crowd.reliability(),
     )
 
 
-def _summing(group: Array, weight: Array, groups: int) -> sparse.csr_matrix:
-    """Multiplying by this sums weighted rows by group."""
-    return sparse.csr_matrix((weight, (group, np.arange(len(group)))), shape=(groups, len(group)))
+def _slices(entries: Array) -> Iterator[slice]:
+    return (slice(first, first + _SLICE) for first in range(0, len(entries), _SLICE))
+
+
+def _add_by_group(sums: Array, group: Array, weight: Array, rows: Array) -> None:
+    """Adds each weighted row to the row of `sums` that its group names."""
+    present, place = np.unique(group, return_inverse=True)
+    sums[present] += sparse.csc_matrix((weight, place, np.arange(len(group) + 1))) @ rows
 
 
 class _Crowd:
@@ -104,40 +108,52 @@ class _Crowd:
     """
 
     def __init__(self, ballots: Ballots, checked: Array) -> None:
-        self._worker, self._label = ballots.worker, ballots.label
+        self._item, self._worker, self._label = ballots.item, ballots.worker, ballots.label
+        self._shape = ballots.counts.shape
+        self._say = ballots.weight / (1 + _VOTE_CORRELATION * (ballots.totals[ballots.item] - 1))
         self._weight = ballots.weight * (checked | ballots.named)
-        self._by_worker = _summing(ballots.worker, self._weight, len(ballots.workers))
-        self._by_label = _summing(ballots.label, ballots.weight * checked, len(ballots.labels))
+        self._checked_weight = ballots.weight * checked
         self._population = _ASSUMED_CROWD
         self._beliefs = np.tile(_ASSUMED_CROWD, (len(ballots.workers), 1))
         self.shares = (ballots.label_votes + 1) / (ballots.label_votes + 1).sum()
         self.confusion = 0.9 * np.eye(len(self.shares)) + 0.1 * self.shares
         self.reliable = np.full(len(checked), _ASSUMED_CROWD @ _GRID)
         self.habit = self.shares[ballots.label]
+        self.without_vote = np.empty((len(checked), len(self.shares)), np.float32)
 
-    def likelihood(self) -> Array:
-        """P(entry | label), by entry and label."""
-        return np.asarray(self._careful() + ((1 - self.reliable) * self.habit)[:, None])
+    def log_votes(self) -> Array:
+        """log P(an item's votes | label), by item and label."""
+        sums = np.zeros(self._shape)
+        for rows in _slices(self._item):
+            _add_by_group(sums, self._item[rows], self._say[rows], self._log_likelihood(rows))
+        return sums
 
-    def update(self, belief: Array) -> None:
-        """`belief` is about each entry's item, from all but that entry."""
+    def update(self, log_posterior: Array) -> None:
         worker, label = self._worker, self._label
-        careful = belief * self._careful()
-        expected = careful.sum(axis=1) / self.reliable
-        careful /= (self.reliable * expected + (1 - self.reliable) * self.habit)[:, None]
+        expected, careless = np.empty(len(label)), np.empty(len(label))
+        log_beliefs = np.tile(np.log(self._population), (len(self._beliefs), 1))
+        confusions = np.zeros_like(self.confusion)
+        for rows in _slices(label):
+            reliable, own = self.reliable[rows], self._say[rows, None] * self._log_likelihood(rows)
+            self.without_vote[rows] = belief = softmax(log_posterior[self._item[rows]] - own, axis=1)
+            careful = belief * self._careful(rows)
+            expected[rows] = careful.sum(axis=1) / reliable
+            careful /= (reliable * expected[rows] + (1 - reliable) * self.habit[rows])[:, None]
+            careless[rows] = self._weight[rows] * (1 - careful.sum(axis=1))
+            _add_by_group(confusions, label[rows], self._checked_weight[rows], careful)
+            _add_by_group(log_beliefs, worker[rows], self._weight[rows], self._fit(expected, rows))
 
-        fit = np.log(np.outer(expected, _GRID) + np.outer(self.habit, 1 - _GRID))
-        log_beliefs = self._by_worker @ fit + np.log(self._population)
         self._beliefs = softmax(log_beliefs, axis=1)
-        self.reliable = softmax(log_beliefs[worker] - self._weight[:, None] * fit, axis=1) @ _GRID
+        for rows in _slices(label):
+            own = self._weight[rows, None] * self._fit(expected, rows)
+            self.reliable[rows] = softmax(log_beliefs[worker[rows]] - own, axis=1) @ _GRID
         population = self._beliefs.sum(axis=0) + _CROWD_WORKERS * _ASSUMED_CROWD
         self._population = population / population.sum()
 
-        careless = self._weight * (1 - careful.sum(axis=1))
         habits = cross_sum(worker, label, careless, (len(self._beliefs), len(self.shares)))
         habits = habits + _HABIT_VOTES * self.shares
         self.habit = (habits[worker, label] - careless) / (habits.sum(axis=1)[worker] - careless)
-        self.confusion = self._shared_confusion((self._by_label @ careful).T)
+        self.confusion = self._shared_confusion(confusions.T)
 
     def reliability(self) -> Array:
         below = self._beliefs.cumsum(axis=1)
@@ -145,8 +161,17 @@ class _Crowd:
         low, high = _GRID[(below > 0.025).argmax(axis=1)], _GRID[(below > 0.975).argmax(axis=1)]
         return np.stack([self._beliefs @ _GRID, low - half_step, high + half_step], axis=1).clip(0, 1)
 
-    def _careful(self) -> Array:
-        return np.asarray(self.reliable[:, None] * self.confusion.T[self._label])
+    def _careful(self, rows: slice) -> Array:
+        return np.asarray(self.reliable[rows, None] * self.confusion.T[self._label[rows]])
+
+    def _log_likelihood(self, rows: slice) -> Array:
+        """log P(entry | label), by entry and label."""
+        careless = (1 - self.reliable[rows]) * self.habit[rows]
+        return np.asarray(np.log(self._careful(rows) + careless[:, None]))
+
+    def _fit(self, expected: Array, rows: slice) -> Array:
+        """log P(entry | reliability), where `expected` is each entry's chance if it is careful."""
+        return np.asarray(np.log(np.outer(expected[rows], _GRID) + np.outer(self.habit[rows], 1 - _GRID)))
 
     def _shared_confusion(self, counts: Array) -> Array:
         """P(careful vote | label), from expected counts by label and vote."""

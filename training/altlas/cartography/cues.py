@@ -18,6 +18,7 @@ MIN_EXAMPLES = 5
 MAX_PROBES = 30
 CUE_COLUMNS = ["cue", "label", "weight", "folds", "items", "with_label", "share", "npmi", "p_value"]
 
+_MOST_EXAMPLES = 5000  # For and against a label. More would cost minutes, and find the same words.
 _TOP_FEATURES = 10
 _CANDIDATES = 20
 _FALSE_DISCOVERIES = 0.01
@@ -56,22 +57,29 @@ def run_probe(present: sparse.csr_matrix, yes: Array, no: Array, folds: Array) -
     scores, weights, guessed = [], [], np.zeros(len(yes), dtype=bool)
     for fold in range(FOLDS):
         held = folds == fold
-        model = _fit_probe(present[~held], yes[~held], no[~held])
+        model, unseen = _fit_probe(present, yes, no, np.flatnonzero(~held)), present[held]
         # Without a word in favour the answer is no, however the balanced intercept happens to lean.
-        guessed[held] = model.predict(present[held]) & (present[held] @ model.coef_[0] > 0)
+        guessed[held] = model.predict(unseen) & (unseen @ model.coef_[0] > 0)
         scores.append(score_probe(guessed[held], yes[held], no[held]))
         weights.append(model.coef_[0])
     accuracy, macro_f1 = np.array(scores).T
     return Probe(accuracy, macro_f1, np.array(weights), guessed)
 
 
-def _fit_probe(present: sparse.csr_matrix, yes: Array, no: Array) -> LogisticRegression:
-    positive, negative = np.flatnonzero(yes), np.flatnonzero(no)
+def _fit_probe(present: sparse.csr_matrix, yes: Array, no: Array, rows: Array) -> LogisticRegression:
+    positive, negative = (_thinned(rows[votes[rows] > 0]) for votes in (yes, no))
     # Balanced, since an unweighted probe mostly answers "no"; scaled, so that each item counts once.
-    weight = np.concatenate([yes[positive] / yes.sum(), no[negative] / no.sum()]) * len(yes) / 2
+    weight = np.concatenate([votes / votes.sum() for votes in (yes[positive], no[negative])])
+    weight *= len(np.union1d(positive, negative)) / 2
     target = np.arange(len(weight)) < len(positive)
     model = LogisticRegression(C=0.1, solver="liblinear", tol=1e-2, random_state=0)
     return model.fit(present[np.concatenate([positive, negative])], target, sample_weight=weight)
+
+
+def _thinned(rows: Array) -> Array:
+    if len(rows) <= _MOST_EXAMPLES:
+        return rows
+    return np.random.default_rng(0).choice(rows, _MOST_EXAMPLES, replace=False)
 
 
 def score_probe(predicted: Array, yes: Array, no: Array) -> tuple[float, float]:

@@ -48,7 +48,11 @@ class FrozenTrunk(Trunk):
         return int(np.clip(examples // 140, 8, 512))
 
     def forward(self, items: Tensor, addition: Addition | None = None) -> Tensor:
-        hidden = self.hidden(self._features[items].float())
+        if self.training:
+            hidden = self.hidden(self._features.index_select(0, items).float())
+        else:  # Examples come in order here, so a batch has an item once for each of its votes.
+            distinct, place = items.unique(return_inverse=True)
+            hidden = self.hidden(self._features.index_select(0, distinct).float())[place]
         return torch.relu(hidden + addition(hidden) if addition else hidden)
 
 

@@ -15,28 +15,36 @@ _MIN_GAP = 0.1
 _MIN_BIAS = 0.1
 _STRONG_EVIDENCE = np.log(100)
 _ONE_ANSWER = 0.9
+_CAREFUL = 0.8
 
 
 def describe_workers(ballots: Ballots, consensus: Consensus, audit: CueAudit) -> pd.DataFrame:
     """A row per known worker. A figure that their votes cannot give is missing."""
     item, worker, label, weight = ballots.item, ballots.worker, ballots.label, ballots.weight
     shared = ballots.totals[item] > 1
-    own = cross_sum(ballots.vote, label, weight, (len(ballots.votes), len(ballots.labels)))[ballots.vote]
-    others = (ballots.counts[item] - own).clip(0) / np.maximum(ballots.totals[item] - 1, 1)[:, None]
 
     def mean(values: Array, among: Array) -> Array:
         totals = np.bincount(worker, weight * among)
         return np.asarray(np.bincount(worker, weight * among * values) / np.where(totals > 0, totals, np.nan))
 
-    entries = np.arange(len(item))
     # Patterns go by the weighed belief, or whoever shared items with a guesser would look like one.
     belief = consensus.without_vote
-    crowd = np.average(belief[entries, label], weights=weight * shared) if shared.any() else np.nan
-    shared_rows = [rows[shared[rows]] for rows in pd.Series(worker).groupby(worker).indices.values()]
-    biases = [_bias(label[rows], weight[rows], others[rows]) for rows in shared_rows]
+    agreeing = belief[np.arange(len(item)), label]
+    crowd = np.average(agreeing, weights=weight * shared) if shared.any() else np.nan
     cued: Array = np.zeros(ballots.counts.shape, dtype=bool)
     cue_items, cues = audit.present.nonzero()
     cued[cue_items, audit.cue_label[cues]] = True
+
+    matching, following = np.zeros((2, len(item)))
+    patterns, biases = [], []
+    for number, rows in pd.Series(worker).groupby(worker).indices.items():
+        rows = rows[shared[rows] & ballots.named[rows]]
+        others = _others(ballots, rows)
+        matching[rows] = others[np.arange(len(rows)), label[rows]]
+        following[rows] = (others * cued[item[rows]]).sum(axis=1)
+        reliability = consensus.reliability[number, 0]
+        patterns.append(_pattern(label[rows], weight[rows], belief[rows], crowd, reliability))
+        biases.append(_bias(label[rows], weight[rows], others))
     has_cue, has_gold = (cued.sum(axis=1) > 0)[item], ballots.has_gold[item]
     judged = np.where((np.bincount(worker, shared | has_gold) > 0) & (len(ballots.labels) > 1), 1, np.nan)
     seconds = ballots.votes.get("seconds", pd.Series(np.nan, index=ballots.votes.index))
@@ -45,7 +53,7 @@ def describe_workers(ballots: Ballots, consensus: Consensus, audit: CueAudit) ->
         {
             "worker": ballots.workers,
             "votes": np.bincount(worker, weight).round().astype(int),
-            "agreement": mean(others[entries, label], shared),
+            "agreement": mean(matching, shared),
             **dict(
                 zip(
                     ("reliability", "reliability_low", "reliability_high"),
@@ -53,7 +61,7 @@ def describe_workers(ballots: Ballots, consensus: Consensus, audit: CueAudit) ->
                     strict=True,
                 )
             ),
-            "pattern": [_pattern(label[rows], weight[rows], belief[rows], crowd) for rows in shared_rows],
+            "pattern": patterns,
             "bias_label": [ballots.labels[bias[0]] if bias else "" for bias in biases],
             "bias": [bias[1] if bias else np.nan for bias in biases],
             "median_seconds": seconds.astype(float)
@@ -62,12 +70,20 @@ def describe_workers(ballots: Ballots, consensus: Consensus, audit: CueAudit) ->
             .to_numpy(),
             "cue_votes": np.bincount(worker, weight * has_cue).round().astype(int),
             "cue_following": mean(cued[item, label], has_cue),
-            "cue_following_of_others": mean((others * cued[item]).sum(axis=1), has_cue & shared),
+            "cue_following_of_others": mean(following, has_cue & shared),
             "gold_votes": np.bincount(worker, weight * has_gold).round().astype(int),
             "gold_accuracy": mean(ballots.gold[item, label], has_gold),
         }
     )
     return table[table["worker"] != ""].reset_index(drop=True)
+
+
+def _others(ballots: Ballots, rows: Array) -> Array:
+    """For one worker's entries, each label's share of the other votes on the item."""
+    item = ballots.item[rows]
+    votes, vote = np.unique(ballots.vote[rows], return_inverse=True)
+    own = cross_sum(vote, ballots.label[rows], ballots.weight[rows], (len(votes), len(ballots.labels)))[vote]
+    return np.asarray((ballots.counts[item] - own).clip(0) / (ballots.totals[item] - 1)[:, None])
 
 
 def _bias(label: Array, weight: Array, others: Array) -> tuple[int, float] | None:
@@ -82,7 +98,7 @@ def _bias(label: Array, weight: Array, others: Array) -> tuple[int, float] | Non
     return (favourite, excess) if excess >= max(_MIN_BIAS, 2 * noise) else None
 
 
-def _pattern(label: Array, weight: Array, belief: Array, crowd: float) -> str:
+def _pattern(label: Array, weight: Array, belief: Array, crowd: float, reliability: float) -> str:
     """Names how one worker departs from what the others' votes and the texts say."""
     votes = weight.sum()
     if round(votes) < MIN_VOTES:
@@ -97,6 +113,8 @@ def _pattern(label: Array, weight: Array, belief: Array, crowd: float) -> str:
         return "one answer"
     if _consistency(label, weight, belief.argmax(axis=1)) > _STRONG_EVIDENCE:
         return "differs consistently"
+    if reliability > _CAREFUL:  # They depart only where the whole crowd's labels overlap.
+        return "typical"
     by_chance = used @ (weight @ belief) / votes
     if agreement - by_chance > max(2 * error, (crowd - by_chance) / 5):
         return "noisy"

@@ -1,8 +1,7 @@
 """CSV files that are safe to open in a spreadsheet."""
 
 import re
-from collections.abc import Iterable
-from itertools import chain
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +11,7 @@ from altlas.errors import InputError
 
 # The `csv` module cannot be told to quote the delimiters of other locales.
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
+_ROWS_AT_ONCE = 10_000
 
 
 def write_csv(frame: pd.DataFrame, path: Path | str) -> None:
@@ -19,14 +19,19 @@ def write_csv(frame: pd.DataFrame, path: Path | str) -> None:
 
     What a spreadsheet would run gets a leading apostrophe, which altlas's readers take off again.
     """
-    columns = [_cells(frame.iloc[:, place]) for place in range(frame.shape[1])]
-    rows: Iterable[Iterable[str]] = chain([map(_cell, frame.columns)], zip(*columns, strict=True))
     try:
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         with Path(path).open("w", encoding="utf-8", errors="replace", newline="") as file:
-            file.writelines((",".join(row) or '""') + "\r\n" for row in rows)
+            file.writelines((",".join(row) or '""') + "\r\n" for row in _rows(frame))
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _rows(frame: pd.DataFrame) -> Iterator[Iterable[str]]:
+    yield map(_cell, frame.columns)
+    for first in range(0, len(frame), _ROWS_AT_ONCE):
+        part = frame.iloc[first : first + _ROWS_AT_ONCE]
+        yield from zip(*(_cells(column) for _, column in part.items()), strict=True)
 
 
 def _cells(column: pd.Series) -> list[str]:

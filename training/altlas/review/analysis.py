@@ -64,11 +64,11 @@ def analyse(
     """
     ballots = index_votes(table, settings.level, hierarchy, gold)
     _log.info("Mapping %d items with %d votes", len(ballots.items), ballots.totals.sum())
+    ngrams = cue_candidates(ballots)  # First, so that its passing vocabulary is not held beside the features.
     features = item_features(ballots, encoder)
     by_item, by_entry = draw_maps(ballots, features, encoder.settings.name, settings)
 
     _log.info("Weighing the votes and looking for cues")
-    ngrams = cue_candidates(ballots)
     from_texts = text_evidence(ballots, find_consensus(ballots).posterior, features, ngrams, settings.seed)
     del features
     consensus = find_consensus(ballots, from_texts)

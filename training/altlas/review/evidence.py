@@ -38,6 +38,14 @@ class Evidence:
         """Those without gold, which alone may be queued."""
         return self.items[~self.ballots.has_gold]
 
+    @cached_property
+    def _entries_by_item(self) -> Array:
+        return np.argsort(self.ballots.item, kind="stable")
+
+    def entries_of(self, row: int) -> Array:
+        first, after = np.searchsorted(self.ballots.item, [row, row + 1], sorter=self._entries_by_item)
+        return self._entries_by_item[first:after]
+
     def best(self, scores: pd.Series, at_least: int = 0) -> pd.Series:
         """The top scores: never most of a small project, since then a queue would single out nothing."""
         length = min(self.settings.queue_length, max(len(self.items) // 8, 10, at_least))

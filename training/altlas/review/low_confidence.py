@@ -35,7 +35,7 @@ def _reason(evidence: Evidence, row: int) -> str:
 def _grounds(evidence: Evidence, row: int, label: int, likeliest: int) -> str:
     ballots, consensus = evidence.ballots, evidence.consensus
     grounds = []
-    entries = ballots.entries_of_item[row]
+    entries = evidence.entries_of(row)
     entries = entries[ballots.named[entries]]
     reliability = consensus.reliability[ballots.worker[entries], 0]
     backing, opposing = (reliability[ballots.label[entries] == side] for side in (likeliest, label))

@@ -1,6 +1,7 @@
 """How far workers draw the same spans, whatever senses they give them."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -36,17 +37,21 @@ def span_agreement(ballots: Ballots) -> tuple[Statistic, pd.DataFrame]:
     return dict(zip(_COLUMNS, 2 * total[:2] / total[2], strict=True)), by_worker
 
 
-def _answers(ballots: Ballots) -> list[tuple[str, dict[tuple[Span, ...], list[str]]]]:
+def _answers(ballots: Ballots) -> Iterator[tuple[str, dict[tuple[Span, ...], list[str]]]]:
     """Each task's text, and the workers who gave each distinct answer."""
     if not {"start", "end"} <= set(ballots.votes.columns):
-        return []
-    votes = ballots.votes.loc[ballots.votes["worker"] != "", ["item", "worker", "start", "end"]]
-    votes = votes.merge(ballots.items[["item", "task"]], on="item")
-    drawn: dict[tuple[str, str], set[tuple[int, int]]] = defaultdict(set)
-    for _, worker, start, end, task in votes.itertuples(index=False):
-        drawn[task, worker] |= set() if pd.isna(start) or pd.isna(end) else {(int(start), int(end))}
-    answers: dict[str, dict[tuple[Span, ...], list[str]]] = defaultdict(lambda: defaultdict(list))
-    for (task, worker), extents in drawn.items():
-        answers[task][tuple(Span(start, end, "") for start, end in sorted(extents))].append(worker)
-    texts = dict(zip(ballots.items["task"], ballots.items["text"], strict=True))
-    return [(texts[task], given) for task, given in answers.items()]
+        return
+    task = pd.factorize(ballots.items["task"])[0]
+    texts = dict(zip(task.tolist(), ballots.items["text"], strict=True))
+    extents = ballots.votes[["start", "end"]].to_numpy(dtype=float, na_value=np.nan)[ballots.vote]
+    marked, named = ~np.isnan(extents).any(axis=1), np.flatnonzero(ballots.named)
+    for number, rows in pd.Series(named).groupby(task[ballots.item[named]]).indices.items():
+        drawn: dict[str, set[tuple[int, int]]] = defaultdict(set)
+        for entry in named[rows].tolist():
+            own = drawn[ballots.workers[ballots.worker[entry]]]
+            if marked[entry]:
+                own.add((int(extents[entry, 0]), int(extents[entry, 1])))
+        answers: dict[tuple[Span, ...], list[str]] = defaultdict(list)
+        for worker, own in drawn.items():
+            answers[tuple(Span(start, end, "") for start, end in sorted(own))].append(worker)
+        yield texts[number], answers
