@@ -21,8 +21,9 @@ import numpy as np
 from altlas.corpus.paragraph_files import read_paragraphs
 from altlas.corpus.records import Span
 from altlas.encoding.encoder import Encoder
-from altlas.spans._fitting import Material, fit, stable_draw
+from altlas.spans._fitting import Material, fit
 from altlas.spans._heads import Heads
+from altlas.spans._sampling import stable_draw
 from altlas.spans._self_training import choose_pool, confident, recall_phase
 from altlas.spans.matching import PARTIAL, match
 from altlas.spans.model import SpanModel

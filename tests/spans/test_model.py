@@ -1,6 +1,6 @@
 import json
 from dataclasses import replace
-from itertools import pairwise
+from itertools import count, islice, pairwise
 
 import pytest
 from hypothesis import given
@@ -129,3 +129,10 @@ def test_the_paper_profile_trains_the_last_two_layers(tiny_encoder, tmp_path):
     assert loaded.encoder_settings(EncoderSettings()) == encoder.settings
     texts = ["", "rain " * 700, *TEXTS[:5]]
     assert list(loaded.tag(texts, encoder, settings)) == list(deep.tag(texts, encoder, settings))
+
+
+def test_tagging_reads_an_endless_pool_in_bounded_batches(model, tiny_encoder, quick):
+    numbers = count()
+    taggings = model.tag((f"Rain {number} fell causing floods" for number in numbers), tiny_encoder, quick)
+    assert len(list(islice(taggings, 100))) == 100
+    assert next(numbers) < 150

@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+from altlas.spans import project
+from altlas.spans._sampling import rare_examples, stable_sample
 from altlas.spans._validation import count_spans
 from altlas.spans.model import SpanModel
 from altlas.spans.project import _hold_out, retrain, self_train
@@ -66,3 +68,31 @@ def test_self_training_must_gain_and_gives_way(model, tiny_encoder, quick):
     stopped = self_train(PARAGRAPHS, pool, LABELS, model, tiny_encoder, quick, lambda: True)
     assert (stopped.model, stopped.promoted) == (None, False)
     assert "no open task" in self_train(PARAGRAPHS, [], LABELS, model, tiny_encoder, quick, bool).message
+
+
+def test_a_sample_is_bounded_and_only_new_paragraphs_enter_it():
+    early, late = stable_sample(PARAGRAPHS[:100], 3000), stable_sample(PARAGRAPHS[::-1], 3000)
+    assert 2800 < sum(len(paragraph.text) for paragraph in late) <= 3000
+    assert set() < set(late) - set(early) <= set(PARAGRAPHS[100:])
+    assert stable_sample(PARAGRAPHS, 10**6) == PARAGRAPHS
+
+
+def test_the_scarcest_sense_is_added_to_a_sample_first():
+    scarce = [paragraph for paragraph in made_up(4, 11, {"despite this": "Mine"}) if paragraph.spans]
+    room = sum(len(paragraph.text) for paragraph in scarce)
+    assert set(rare_examples(PARAGRAPHS + scarce, PARAGRAPHS[:50], room)) == set(scarce)
+
+
+def test_a_large_project_is_learnt_from_a_bounded_sample(model, tiny_encoder, quick, monkeypatch):
+    for name, characters in {"_TRAINING_TEXT": 5000, "_RARE_TEXT": 500, "_HELD_OUT_TEXT": 1500}.items():
+        monkeypatch.setattr(project, name, characters)
+    read, tokens = set(), tiny_encoder.tokens
+
+    def watched(texts, **options):
+        return tokens((read.add(text) or text for text in texts), **options)
+
+    monkeypatch.setattr(tiny_encoder, "tokens", watched)
+    outcome = retrain(made_up(2000, seed=12), LABELS, model, tiny_encoder, quick)
+    assert 6500 < sum(map(len, read)) <= 7000
+    assert outcome.metrics["f1"] > 0.9
+    assert ", a sample of 1" in outcome.message

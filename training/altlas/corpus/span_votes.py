@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right, insort
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -30,27 +31,39 @@ class SpanTask:
     answers: Mapping[str, Sequence[Span]]
 
 
+class _Mark(NamedTuple):
+    extent: _Extent
+    senses: set[str]
+
+
 def span_table(tasks: Iterable[SpanTask]) -> CrowdTable:
     """An item for each cluster of overlapping spans, with one vote from each worker who did its task."""
     items: list[tuple[object, ...]] = []
     votes: list[tuple[object, ...]] = []
     for task in tasks:
-        marks = {worker: _marks(task, spans) for worker, spans in task.answers.items()}
-        support = Counter(extent for drawn in marks.values() for extent in drawn)
-        places = _places(support)
-        chosen = {worker: _choices(drawn, places) for worker, drawn in marks.items()}
-        for start, end in places:
+        for (start, end), marks in _clusters(task).items():
             item = f"{task.id}:{start}-{end}"
             items.append((item, task.text, "", task.id, start, end))
-            for worker, drawn in marks.items():
-                if extent := chosen[worker].get((start, end)):
-                    votes.append((item, worker, LABEL_SEPARATOR.join(sorted(drawn[extent])), *extent))
+            for worker in task.answers:
+                if mark := marks.get(worker):
+                    votes.append((item, worker, LABEL_SEPARATOR.join(sorted(mark.senses)), *mark.extent))
                 else:
                     votes.append((item, worker, NO_SPAN, None, None))
     return CrowdTable(
         pd.DataFrame(items, columns=list(_ITEM_TYPES)).astype(_ITEM_TYPES),
         pd.DataFrame(votes, columns=list(_VOTE_TYPES)).astype(_VOTE_TYPES),
     )
+
+
+def _clusters(task: SpanTask) -> dict[_Extent, dict[str, _Mark]]:
+    """A task's items in text order, each with the workers who marked it."""
+    marks = {worker: _marks(task, spans) for worker, spans in task.answers.items()}
+    places = _places(Counter(extent for drawn in marks.values() for extent in drawn))
+    clusters: dict[_Extent, dict[str, _Mark]] = {place: {} for place in places}
+    for worker, drawn in marks.items():
+        for place, extent in _choices(drawn, places).items():
+            clusters[place][worker] = _Mark(extent, drawn[extent])
+    return clusters
 
 
 def _marks(task: SpanTask, spans: Sequence[Span]) -> _Marks:

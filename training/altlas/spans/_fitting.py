@@ -5,7 +5,6 @@ will really make, which the classifiers learn from, and its scores can be calibr
 """
 
 import copy
-import hashlib
 import logging
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -23,6 +22,7 @@ from altlas.spans._classifier import NO_SENSE, Classifier, describe
 from altlas.spans._deep_tagger import DeepTagger
 from altlas.spans._heads import Found, Heads, Member
 from altlas.spans._optimising import Recipe
+from altlas.spans._sampling import stable_draw
 from altlas.spans._sheet import Scaler, Sheet, make_sheet
 from altlas.spans._tagger import Tagger
 from altlas.spans._targets import Targets
@@ -61,12 +61,6 @@ class Start:
     labels: Mapping[str, str]
     pace: float = 1.0
     """From 0 to 1: how far to move from it. It scales the learning rate, and adds epochs."""
-
-
-def stable_draw(key: str, purpose: str) -> float:
-    """A number from 0 to 1 that follows from the key alone, so that a text keeps its side as data grows."""
-    digest = hashlib.sha256(f"{purpose} {key}".encode(errors="surrogatepass")).digest()
-    return int.from_bytes(digest[:6]) / 2**48
 
 
 def fit(

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from altlas.corpus.records import Paragraph
 from altlas.encoding.encoder import Encoder
-from altlas.spans._fitting import Material, Start, fit, stable_draw
+from altlas.spans._fitting import Material, Start, fit
+from altlas.spans._sampling import stable_draw
 from altlas.spans.model import SpanModel
 from altlas.spans.settings import SpanSettings
 

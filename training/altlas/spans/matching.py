@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from altlas.corpus.records import Paragraph, Span
 from altlas.errors import InputError
@@ -83,13 +84,12 @@ def match(gold: Paragraph, predicted: Sequence[Span], overlap: float = EXACT) ->
     """
     if not gold.spans or not predicted:
         return {}
-    words = [word.span() for word in _WORD.finditer(gold.text)]
-    starts, ends = [start for start, _ in words], [end for _, end in words]
+    starts, ends = _word_edges(gold.text)
 
     def touched(span: Span) -> tuple[int, int]:
         first, after = bisect_right(ends, span.start), bisect_left(starts, span.end)
         # A span of symbols alone has no word. It gets a place of its own past the text's words.
-        return (first, after) if first < after else (len(words) + span.start, len(words) + span.end)
+        return (first, after) if first < after else (len(ends) + span.start, len(ends) + span.end)
 
     wanted = sorted((*touched(span), index) for index, span in enumerate(gold.spans))
     pairs = []
@@ -108,3 +108,9 @@ def match(gold: Paragraph, predicted: Sequence[Span], overlap: float = EXACT) ->
             matched[index] = gold.spans[other]
             taken.add(other)
     return matched
+
+
+@lru_cache(maxsize=1)  # Each pair of workers' answers is matched on the same text.
+def _word_edges(text: str) -> tuple[list[int], list[int]]:
+    words = [word.span() for word in _WORD.finditer(text)]
+    return [start for start, _ in words], [end for _, end in words]

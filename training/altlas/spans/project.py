@@ -9,7 +9,8 @@ import numpy as np
 from altlas.corpus.label_mapping import map_labels
 from altlas.corpus.records import Paragraph
 from altlas.encoding.encoder import Encoder
-from altlas.spans._fitting import Material, Start, fit, stable_draw
+from altlas.spans._fitting import Material, Start, fit
+from altlas.spans._sampling import count_within, rare_examples, stable_draw, stable_sample
 from altlas.spans._self_training import choose_pool, self_trained
 from altlas.spans._validation import TRUSTED_SPANS, Validation, count_spans, validate
 from altlas.spans.model import SpanModel
@@ -20,6 +21,12 @@ _LEAST_HELD_OUT_SPANS = 3
 _SECONDS_BETWEEN_ASKING = 1.0
 _AGREEMENT_TEXTS = 300
 _PACE_BY_AGREEMENT = ((0.45, 0.65), (1.0, 0.25))
+
+# What a round reads at most, in characters. So its memory is bounded, and its token vectors stay cached.
+_TRAINING_TEXT = 1_800_000
+_RARE_TEXT = 200_000
+_HELD_OUT_TEXT = 600_000
+_POOL_TEXT = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -48,8 +55,10 @@ def retrain(
     gate = _Gate(paragraphs, labels, current, encoder, settings, control)
     if gate.shortage:
         return Retraining(None, False, {}, gate.shortage)
-    model = fit(Material(gate.training), encoder, settings, gate.start())
-    return gate.decide(model, f"Trained on {count_spans(gate.training)} spans.", must_gain=False)
+    model = fit(gate.material, encoder, settings, gate.start())
+    taught = count_spans(gate.material.paragraphs)
+    sampled = f", a sample of {gate.spans_at_hand}" if taught < gate.spans_at_hand else ""
+    return gate.decide(model, f"Trained on {taught} spans{sampled}.", must_gain=False)
 
 
 def self_train(
@@ -68,6 +77,7 @@ def self_train(
     if gate.shortage:
         return Retraining(None, False, {}, gate.shortage)
     pool = choose_pool(unlabelled, paragraphs, settings)
+    pool = pool[: count_within(pool, _POOL_TEXT)]
     if not pool:
         return Retraining(None, False, {}, "There is no open task to self-train on. Import more tasks.")
     next_asking = 0.0
@@ -80,7 +90,7 @@ def self_train(
             next_asking = time.monotonic() + _SECONDS_BETWEEN_ASKING
 
     try:
-        model, used = self_trained(Material(gate.training), pool, encoder, settings, gate.start(), tick)
+        model, used = self_trained(gate.material, pool, encoder, settings, gate.start(), tick)
     except _Stopped:
         return Retraining(None, False, {}, "Self-training gave way to other work.")
     return gate.decide(model, f"Self-trained on {used} of {len(pool)} open tasks.", must_gain=True)
@@ -105,11 +115,18 @@ class _Gate:
             replace(paragraph, spans=tuple(span for span in paragraph.spans if span.sense in labels))
             for paragraph in paragraphs
         ]
-        self.training, self._held_out = _hold_out(paragraphs, set(control), settings.held_out)
+        training, held_out = _hold_out(paragraphs, set(control), settings.held_out)
+        self.spans_at_hand = count_spans(training)
+        self._held_out = stable_sample(held_out, _HELD_OUT_TEXT)
+        self._typical = stable_sample(training, _TRAINING_TEXT)
+        self.material = Material(
+            [*self._typical, *rare_examples(training, self._typical, _RARE_TEXT)],
+            typical={paragraph.id for paragraph in self._typical},
+        )
         mapped = map_labels(current.senses, labels) if current and current.fits(encoder) else {}
         self._current = Start(current, mapped) if current and mapped else None
 
-        taught, held = count_spans(self.training), count_spans(self._held_out)
+        taught, held = count_spans(self.material.paragraphs), count_spans(self._held_out)
         self.shortage = ""
         if taught < _LEAST_TRAINING_SPANS or held < _LEAST_HELD_OUT_SPANS:
             self.shortage = (
@@ -122,16 +139,18 @@ class _Gate:
         current = self._current
         if not current or current.model._heads.deep != (self._settings.profile == "paper"):
             return None
-        senses = {span.sense for paragraph in self.training for span in paragraph.spans}
+        senses = {span.sense for paragraph in self.material.paragraphs for span in paragraph.spans}
         if senses - set(current.labels.values()):
             return current
-        sample = self.training[:: len(self.training) // _AGREEMENT_TEXTS + 1]
+        sample = self._typical[:: len(self._typical) // _AGREEMENT_TEXTS + 1]
         agreement, _ = validate(current.model, sample, self._encoder, self._settings, current.labels).merit
         return replace(current, pace=float(np.interp(agreement, *_PACE_BY_AGREEMENT)))
 
     def decide(self, model: SpanModel, done: str, must_gain: bool) -> Retraining:
+        for _ in self._encoder.tokens((paragraph.text for paragraph in self._held_out), labelled=True):
+            pass  # Tagging alone would leave them among the first that a full cache drops.
         new = validate(model, self._held_out, self._encoder, self._settings)
-        metrics = {"training_spans": count_spans(self.training), "held_out_spans": new.scores.gold}
+        metrics = {"training_spans": count_spans(self.material.paragraphs), "held_out_spans": new.scores.gold}
         figures = {name: float(count) for name, count in metrics.items()} | _figures(new, "")
         message = f"{done} On {new.scores.gold} held-out spans it has {_in_words(new)}"
         promoted = new.average_precision > 0

@@ -1,6 +1,5 @@
 """Unlabelled tasks, and what a round has learnt for scoring them."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +9,7 @@ import pandas as pd
 
 from altlas.cartography.ballots import Array
 from altlas.encoding.encoder import Encoder
+from altlas.spans._sampling import stable_draw
 from altlas.spans.model import Tagging
 
 Weights = dict[str, Array]
@@ -54,8 +54,7 @@ class Tasks:
 
     def draws(self, seed: int) -> Array:
         """Uniform in 0..1, and the same for a task in every round and slice."""
-        digests = (hashlib.sha256(f"order {seed} {item}".encode()).digest() for item in self.frame["item"])
-        return np.array([int.from_bytes(digest[:6]) / 2**48 for digest in digests])
+        return np.array([stable_draw(str(item), f"order {seed}") for item in self.frame["item"]])
 
 
 def pair_features(items: pd.DataFrame, encoder: Encoder) -> Array:
