@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
@@ -134,3 +136,11 @@ def test_a_missing_folder_is_not_taken_for_a_name(tmp_path):
 def test_a_text_past_the_limit_is_refused(tiny_encoder):
     with pytest.raises(InputError, match="limit is 200,000"):
         tiny_encoder.pooled(["a" * (MAX_TEXT_LENGTH + 1)])
+
+
+def test_onnx_runtime_cannot_start_before_its_telemetry_is_off(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    script = "import os, sys, altlas.encoding as _; print(os.environ['ORT_DISABLE_TELEMETRY'], *sys.modules)"
+    setting, *modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert setting == "1"
+    assert "onnxruntime" not in modules
