@@ -1,6 +1,14 @@
 import pytest
 
+from altlas.spans.settings import SpanSettings
+from altlas.spans.training import train
 from tests.cartography.crowds import simulate
+from tests.made_up_spans import made_up
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tiny_encoder):
+    return train(made_up(100), tiny_encoder, SpanSettings(taggers=1, epochs=4))
 
 
 @pytest.fixture(scope="session")
