@@ -1,12 +1,15 @@
 """The `map` command."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from altlas.cartography.settings import MapSettings
+from altlas.cluster.pool import connect
 from altlas.errors import InputError
+from altlas_backend.cli.options import RayAddress
 from altlas_backend.cli.sources import Columns, read_files, spare_inputs
 from altlas_backend.settings import load_settings
 
@@ -37,6 +40,7 @@ def map_items(
         typer.Option(exists=True, file_okay=False, help="An earlier output folder, to show the change from."),
     ] = None,
     columns: Columns = None,
+    ray: RayAddress = None,
 ) -> None:
     """Draw data maps of crowd votes, and write review queues and a report."""
     from altlas.corpus.senses import Hierarchy
@@ -54,10 +58,15 @@ def map_items(
     senses = Hierarchy.from_file(hierarchy) if hierarchy else None
     out.mkdir(parents=True, exist_ok=True)  # So that a bad folder fails before the long work.
 
-    from altlas.encoding.encoder import Encoder
-    from altlas.report.output import write_analysis
-    from altlas.review.analysis import analyse
+    with nullcontext() if ray is None else connect(ray, settings.encoder.threads) as cluster:
+        from altlas.cluster.encoding import encode_for_map
+        from altlas.encoding.encoder import Encoder
+        from altlas.report.output import write_analysis
+        from altlas.review.analysis import analyse
 
-    analysis = analyse(table, Encoder(settings.encoder, settings.cache), maps, senses, gold=source.gold())
+        encoder = Encoder(settings.encoder, settings.cache)
+        if cluster:
+            encode_for_map(cluster, encoder, table)
+    analysis = analyse(table, encoder, maps, senses, gold=source.gold())
     write_analysis(analysis, out, previous=previous)
     print(out / "report.html")

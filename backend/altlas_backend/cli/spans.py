@@ -6,13 +6,16 @@ import sys
 import tempfile
 from contextlib import nullcontext
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from altlas.cluster.pool import connect
 from altlas.errors import InputError
 from altlas.spans.settings import Profile
+from altlas_backend.cli.options import RayAddress
 from altlas_backend.cli.sources import Columns, read_files
 from altlas_backend.settings import load_settings
 
@@ -37,6 +40,7 @@ def train(
     profile: Annotated[Profile | None, typer.Option(help="paper trains two layers of the encoder.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=2**32 - 1, help="Seeds the training.")] = None,
     columns: Columns = None,
+    ray: RayAddress = None,
 ) -> None:
     """Train the span models from scratch."""
     from altlas.spans.merging import merge_answers
@@ -52,12 +56,17 @@ def train(
     out.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=out).close()  # A folder that cannot be written must fail before the training.
 
-    from altlas.encoding.encoder import Encoder
-    from altlas.spans import training
-    from altlas.spans.matching import score
+    with nullcontext() if ray is None else connect(ray, settings.encoder.threads) as cluster:
+        from altlas.cluster.encoding import encode_for_training
+        from altlas.encoding.encoder import Encoder
+        from altlas.spans import training
+        from altlas.spans.matching import score
 
-    paper = span_settings.profile == "paper"
-    encoder = Encoder(training.paper_encoder(settings.encoder) if paper else settings.encoder, settings.cache)
+        paper = span_settings.profile == "paper"
+        cut = training.paper_encoder(settings.encoder) if paper else settings.encoder
+        encoder = Encoder(cut, settings.cache)
+        if cluster:
+            encode_for_training(cluster, encoder, [*paragraphs, *held_out], pool, span_settings)
     model = training.train(paragraphs, encoder, span_settings, dev=held_out, unlabelled=pool)
     model.save(out)
     if held_out:
@@ -74,6 +83,7 @@ def tag(
     file: Annotated[Path, typer.Argument(help="JSON Lines, or plain text with empty lines between texts.")],
     model: Annotated[Path | None, typer.Option(help="A model's folder; else the starter heads.")] = None,
     out: Annotated[Path | None, typer.Option(help="The file to write; else standard output.")] = None,
+    ray: RayAddress = None,
 ) -> None:
     """Find the spans in texts."""
     from altlas.corpus.paragraph_files import paragraph_json, read_paragraphs
@@ -83,17 +93,23 @@ def tag(
     if out and out.exists() and out.samefile(file):
         raise InputError(f"--out would overwrite {file}. Give it another name.")
 
-    from altlas.encoding.encoder import Encoder
-    from altlas.spans.model import SpanModel
+    with nullcontext() if ray is None else connect(ray, settings.encoder.threads) as cluster:
+        from altlas.cluster.tagging import find_spans
+        from altlas.encoding.encoder import Encoder
+        from altlas.spans.model import SpanModel
 
-    heads = SpanModel.load(model) if model else SpanModel.starter()
-    encoder = Encoder(heads.encoder_settings(settings.encoder), settings.cache)
-    taggings = heads.tag([paragraph.text for paragraph in paragraphs], encoder, settings.spans)
-    if out:
-        out.parent.mkdir(parents=True, exist_ok=True)
-    with out.open("wb") if out else nullcontext(sys.stdout.buffer) as lines:
-        for paragraph, tagging in zip(paragraphs, taggings, strict=True):
-            lines.write(f"{paragraph_json(replace(paragraph, spans=tagging.spans, doc=''))}\n".encode())
+        heads = SpanModel.load(model) if model else SpanModel.starter()
+        cut, texts = heads.encoder_settings(settings.encoder), [paragraph.text for paragraph in paragraphs]
+        if cluster:
+            found = find_spans(cluster, texts, heads, cut, settings.spans)
+        else:
+            found = (one.spans for one in heads.tag(texts, Encoder(cut, settings.cache), settings.spans))
+        first = list(islice(found, 1))  # A cluster that fails to start must not cost the file that is there.
+        if out:
+            out.parent.mkdir(parents=True, exist_ok=True)
+        with out.open("wb") if out else nullcontext(sys.stdout.buffer) as lines:
+            for paragraph, spans in zip(paragraphs, chain(first, found), strict=True):
+                lines.write(f"{paragraph_json(replace(paragraph, spans=spans, doc=''))}\n".encode())
 
 
 @commands.command()

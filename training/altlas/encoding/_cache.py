@@ -72,6 +72,14 @@ class Cache:
                         self._trim_log(self._path, database)
         return found
 
+    def has(self, key: bytes) -> bool:
+        """Quicker than `get`, as it does not read the entry."""
+        if self._path and time.monotonic() >= self._resting_until:
+            with self._forgiving(self._path):
+                query = "SELECT 1 FROM entries WHERE key = ?"
+                return bool(self._open(self._path).execute(query, (key,)).fetchall())
+        return False
+
     def put(self, entries: Mapping[bytes, tuple[Worth, Arrays]]) -> None:
         if not self._path or not entries or time.monotonic() < self._resting_until:
             return

@@ -76,7 +76,7 @@ class Encoder:
         if settings.threads:
             torch.set_num_threads(settings.threads)
         threads = settings.threads or torch.get_num_threads()
-        int8 = settings.int8 and best_device().type == "cpu" and _int8.supports(model.config)
+        self._int8 = int8 = settings.int8 and best_device().type == "cpu" and _int8.supports(model.config)
         self._trunk = _int8.Int8Trunk(model, probe.ids[:longest], threads) if int8 else _torch_trunk(model)
         # One thread to a text is faster than all threads on each, and needs no padding.
         self._parallel_texts = threads if int8 else 1
@@ -110,17 +110,19 @@ class Encoder:
         for group in in_groups(texts):
             found = {text: self._cache.get(self._key(kind, text), worth) for text in group}
             fresh = self._encode_all([text for text, arrays in found.items() if arrays is None])
-            entries = {
-                self._key("pooled", text): (Worth.POOLED, new["pooled"]) for text, new in fresh.items()
-            }
-            if keep:
-                entries |= {self._key("token", text): (worth, new["token"]) for text, new in fresh.items()}
-            self._cache.put(entries)
+            self._store(fresh, worth if keep else None)
             yield from (found[text] or fresh[text][kind] for text in group)
             done += len(group)
             if fresh and time.monotonic() - reported > _PROGRESS_SECONDS:
                 logger.info("Encoded %d texts", done)
                 reported = time.monotonic()
+
+    def _store(self, fresh: dict[str, dict[str, Arrays]], token_worth: Worth | None) -> None:
+        """Without a worth for them, token vectors are left out."""
+        entries = {self._key("pooled", text): (Worth.POOLED, new["pooled"]) for text, new in fresh.items()}
+        if token_worth is not None:
+            entries |= {self._key("token", text): (token_worth, new["token"]) for text, new in fresh.items()}
+        self._cache.put(entries)
 
     def _key(self, kind: str, text: str) -> bytes:
         return hashlib.sha256(f"{self._key_prefix} {kind} {text}".encode(errors="surrogatepass")).digest()

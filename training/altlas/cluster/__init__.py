@@ -1,0 +1,1 @@
+"""Encoding and tagging on a Ray cluster."""
