@@ -108,6 +108,7 @@ def test_self_training_uses_only_confident_unlabelled_texts(tiny_encoder, quick,
     sure, doubtful = Span(0, 1, "X", 0.9), Span(2, 3, "X", 0.5)
     guesses = [Paragraph("", "a b", (sure,)), Paragraph("", "c d", (sure, doubtful))]
     assert confident(guesses, 0.6) == guesses[:1]
+    assert confident(guesses, 0.5, characters=5) == guesses[:1]
     assert choose_pool(["a b", " ", "new", "new"], guesses, quick) == ["new"]
 
     caplog.set_level("INFO", "altlas")

@@ -13,6 +13,8 @@ MIN_ITEMS = 30
 """Below this, a text model would learn noise."""
 
 _FOLDS = 10
+_MANY_ITEMS = 10_000
+_FOLDS_OF_MANY = 4  # Three quarters of so many are enough to learn from.
 _CHUNK = 4096
 
 
@@ -23,7 +25,7 @@ def text_evidence(
     if len(targets) < MIN_ITEMS or len(ballots.labels) < 2:
         return []
     targets = targets - targets.mean(axis=0)
-    folds = ballots.folds(_FOLDS, seed)
+    folds = ballots.folds(_FOLDS if len(targets) <= _MANY_ITEMS else _FOLDS_OF_MANY, seed)
     evidence = [_leave_one_out(features, targets)]
     present = (span_ngrams(ballots.items) if ballots.of_spans else ngrams).present
     if present.shape[1]:
@@ -66,7 +68,7 @@ def _leave_one_out(features: Array, targets: Array) -> Array:
 
 def _out_of_fold(inputs: Array | sparse.csr_matrix, targets: Array, folds: Array) -> Array:
     predictions = np.empty_like(targets)
-    for fold in range(_FOLDS):
+    for fold in np.unique(folds):
         held = folds == fold
         model = Ridge(alpha=1.0, fit_intercept=False, tol=1e-2).fit(inputs[~held], targets[~held])
         predictions[held] = model.predict(inputs[held])

@@ -15,7 +15,7 @@ def stable_draw(key: str, purpose: str) -> float:
     return int.from_bytes(digest[:6]) / 2**48
 
 
-def count_within(texts: Iterable[str], characters: int) -> int:
+def count_within(texts: Iterable[str], characters: float) -> int:
     """How many of the first texts fit in so many characters."""
     count = 0
     for text in texts:

@@ -23,10 +23,11 @@ _AGREEMENT_TEXTS = 300
 _PACE_BY_AGREEMENT = ((0.45, 0.65), (1.0, 0.25))
 
 # What a round reads at most, in characters. So its memory is bounded, and its token vectors stay cached.
-_TRAINING_TEXT = 1_800_000
-_RARE_TEXT = 200_000
-_HELD_OUT_TEXT = 600_000
-_POOL_TEXT = 2_000_000
+_TRAINING_TEXT = 1_400_000
+_RARE_TEXT = 150_000
+_HELD_OUT_TEXT = 500_000
+_POOL_TEXT = 5_000_000
+_GUESSED_TEXT = 600_000
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def self_train(
             next_asking = time.monotonic() + _SECONDS_BETWEEN_ASKING
 
     try:
-        model, used = self_trained(gate.material, pool, encoder, settings, gate.start(), tick)
+        model, used = self_trained(gate.material, pool, encoder, settings, gate.start(), tick, _GUESSED_TEXT)
     except _Stopped:
         return Retraining(None, False, {}, "Self-training gave way to other work.")
     return gate.decide(model, f"Self-trained on {used} of {len(pool)} open tasks.", must_gain=True)
