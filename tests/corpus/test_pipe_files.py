@@ -122,3 +122,10 @@ def test_ted_mdb_gives_its_expected_spans(shared_data, types):
     ]
     assert len(found) > 40
     assert sorted(found, key=lambda signal: signal[0]) == [expected[place] for place in sorted(expected)]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", '"|"'])
+def test_annotations_that_a_spreadsheet_saved_do_not_pass_for_a_text(write, separator):
+    saved = '"' * separator.startswith('"') + annotations().replace("|", separator)
+    with pytest.raises(InputError, match=r'line 1: PDTB-3 fields need "\|"'):
+        read_source([write("talk.txt", TEXT), write("relations.txt", saved)])

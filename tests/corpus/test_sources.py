@@ -191,3 +191,10 @@ def test_pairs_lose_no_character(tmp_path_factory, words):
     path.write_bytes(text.encode())
     pairs = read_source([path], pairs=True).items
     assert "".join((pairs["text"][0] + "".join(pairs["text2"])).split()) == "".join(text.split())
+
+
+def test_votes_in_a_json_list_are_not_called_an_export(write):
+    with pytest.raises(InputError, match=r"votes\.json: .* one object a line"):
+        read_source(
+            [write("items.csv", "item,text\n1,Rain."), write("votes.json", [{"item": 1, "label": "a"}])]
+        )

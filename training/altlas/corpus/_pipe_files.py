@@ -19,6 +19,10 @@ _TYPE, _SIGNAL, _SENSE, _SECOND_SENSE, _ARG1, _ARG2, _ADJUDICATION = 0, 1, 8, 9,
 _ALTLEX = ("altlex", "altlexc")
 _TYPES = (*_ALTLEX, "explicit", "implicit", "entrel", "norel", "hypophora")
 _RELATION = re.compile(rf"^[\ufeff ]*(?:{'|'.join(_TYPES)}) *(?:\|[^|\n]*){{9}}", re.I | re.M)
+_RESAVED = re.compile(
+    rf"""\s*"?(?:{"|".join(_TYPES)})"?[|,;\t](?=.*\d\.\.\d)(?:[^|,;\t\n]*[|,;\t]){{31}}""", re.I
+)
+"""A first line that a spreadsheet has saved with quotes or another delimiter. It must not pass for a text."""
 _PIECE = re.compile(r"\s*(\d{1,9})\.\.(\d{1,9})\s*", re.ASCII)
 _TEXT_HEADER = ".START"
 """Opens each Wall Street Journal text."""
@@ -38,7 +42,7 @@ class _Relation:
 
 
 def is_pipe_file(text: str) -> bool:
-    return bool(_RELATION.search(text[:10_000]))
+    return bool(_RELATION.search(text[:10_000]) or _RESAVED.match(text[:10_000]))
 
 
 def read_pdtb(text_path: Path, annotations: Sequence[Path], doc: str, *, explicit: bool) -> list[Paragraph]:
@@ -71,6 +75,8 @@ def _relations(path: Path, text_path: Path, length: int) -> Iterator[_Relation]:
         fields = [field.strip() for field in line.split("|")]
         if not any(fields):
             continue
+        if len(fields) == 1 or fields[_TYPE].startswith('"'):
+            raise error_at(path, number, 'PDTB-3 fields need "|" between them, and no quotes. Save it so.')
         # An editor may drop the empty last field, or add one.
         if len(fields) < _FIELDS - 1 or any(fields[_FIELDS:]):
             raise error_at(path, number, f"a PDTB-3 relation has {_FIELDS} fields, and this {len(fields)}.")

@@ -7,6 +7,7 @@ from pathlib import Path
 from altlas.corpus._crowd_sources import read_tables
 from altlas.corpus._discogem import read_discogem
 from altlas.corpus._documents import read_documents
+from altlas.corpus._export_tasks import export_tasks
 from altlas.corpus._exports import read_exports
 from altlas.corpus._formats import File, Format, identify
 from altlas.corpus._pairs import FindAltLexes, sentence_pairs
@@ -98,6 +99,8 @@ def _distinct(name: str, files: list[File]) -> list[File]:
     for file in files:
         formats = {file.format, files[0].format}
         if len(formats) > 1 and formats & {Format.EXPORT, Format.DISCOGEM}:
+            # Any JSON list is taken for an export. If it is none, that is the fault to name.
+            export_tasks([one.path for one in (files[0], file) if one.format == Format.EXPORT])
             raise InputError(
                 f"{files[0].path} is {files[0].format.value} and {file.path} is {file.format.value}. "
                 "Read them apart, or convert each into a folder first."
