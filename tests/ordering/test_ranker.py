@@ -240,3 +240,11 @@ def test_a_newer_or_damaged_folder_is_refused(tiny_encoder, tmp_path, name, cont
     (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=cause):
         Ranker.load(tmp_path)
+
+
+def test_weights_that_are_not_numbers_are_refused(tiny_encoder, tmp_path):
+    fit(topics(weather=5, town=5), tiny_encoder).save(tmp_path)
+    weights = tmp_path / "ranker.safetensors"
+    weights.write_bytes(weights.read_bytes()[:-8] + b"\xff" * 8)
+    with pytest.raises(InputError, match="damaged"):
+        Ranker.load(tmp_path)

@@ -59,9 +59,11 @@ def test_bad_folders_are_named(model, tmp_path):
     with pytest.raises(InputError, match="holds no span model"):
         SpanModel.load(tmp_path)
     model.save(tmp_path)
-    (tmp_path / "spans.safetensors").write_bytes(b"cut")
-    with pytest.raises(InputError, match="damaged"):
-        SpanModel.load(tmp_path)
+    weights = tmp_path / "spans.safetensors"
+    for content in (weights.read_bytes()[:-64] + b"\xff" * 64, b"cut"):
+        weights.write_bytes(content)
+        with pytest.raises(InputError, match="damaged"):
+            SpanModel.load(tmp_path)
     (tmp_path / "spans.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(InputError, match="newer altlas"):
         SpanModel.load(tmp_path)

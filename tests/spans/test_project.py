@@ -92,7 +92,10 @@ def test_a_large_project_is_learnt_from_a_bounded_sample(model, tiny_encoder, qu
         return tokens((read.add(text) or text for text in texts), **options)
 
     monkeypatch.setattr(tiny_encoder, "tokens", watched)
-    outcome = retrain(made_up(2000, seed=12), LABELS, model, tiny_encoder, quick)
-    assert 6500 < sum(map(len, read)) <= 7000
+    paragraphs = made_up(2000, seed=12)
+    curated = {paragraph.id: paragraph.text for paragraph in _hold_out(paragraphs, set(), 0.15)[0][:10]}
+    outcome = retrain(paragraphs, LABELS, model, tiny_encoder, quick, curated=curated)
+    assert read >= set(curated.values())
+    assert 6000 < sum(map(len, read - set(curated.values()))) <= 7000
     assert outcome.metrics["f1"] > 0.9
     assert ", a sample of 1" in outcome.message

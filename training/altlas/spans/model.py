@@ -109,6 +109,8 @@ class SpanModel:
             ]
             heads = Heads(Scaler(width), members, senses, described.tagger_share)
             heads.load_state_dict(load((folder / _WEIGHTS).read_bytes()))
+            if not all(weight.isfinite().all() for weight in heads.state_dict().values()):
+                raise RuntimeError("some weights are not numbers")
         except (ValidationError, SafetensorError, RuntimeError, FileNotFoundError) as error:
             raise InputError(
                 f"The model in {folder} is damaged ({str(error).splitlines()[0]}). Copy or train it again."

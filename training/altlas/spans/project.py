@@ -24,6 +24,7 @@ _PACE_BY_AGREEMENT = ((0.45, 0.65), (1.0, 0.25))
 
 # What a round reads at most, in characters. So its memory is bounded, and its token vectors stay cached.
 _TRAINING_TEXT = 1_400_000
+_CURATED_TEXT = 150_000
 _RARE_TEXT = 150_000
 _HELD_OUT_TEXT = 500_000
 _POOL_TEXT = 5_000_000
@@ -48,12 +49,14 @@ def retrain(
     settings: SpanSettings,
     *,
     control: Collection[str] = (),
+    curated: Collection[str] = (),
 ) -> Retraining:
     """`control` has the ids of paragraphs that were annotated without pre-labels.
 
-    Those are held out, and once they have 50 spans the gate trusts them alone.
+    Those are held out, and once they have 50 spans the gate trusts them alone. Where the project is so
+    large that it is sampled, the paragraphs whose ids are `curated` are trained on beside the sample.
     """
-    gate = _Gate(paragraphs, labels, current, encoder, settings, control)
+    gate = _Gate(paragraphs, labels, current, encoder, settings, control, curated)
     if gate.shortage:
         return Retraining(None, False, {}, gate.shortage)
     model = fit(gate.material, encoder, settings, gate.start())
@@ -72,9 +75,10 @@ def self_train(
     should_stop: Callable[[], bool],
     *,
     control: Collection[str] = (),
+    curated: Collection[str] = (),
 ) -> Retraining:
     """Like `retrain`, but promoted only if better. `should_stop` is asked about once a second."""
-    gate = _Gate(paragraphs, labels, current, encoder, settings, control)
+    gate = _Gate(paragraphs, labels, current, encoder, settings, control, curated)
     if gate.shortage:
         return Retraining(None, False, {}, gate.shortage)
     pool = choose_pool(unlabelled, paragraphs, settings)
@@ -110,6 +114,7 @@ class _Gate:
         encoder: Encoder,
         settings: SpanSettings,
         control: Collection[str],
+        curated: Collection[str],
     ) -> None:
         self._encoder, self._settings = encoder, settings
         paragraphs = [
@@ -120,10 +125,10 @@ class _Gate:
         self.spans_at_hand = count_spans(training)
         self._held_out = stable_sample(held_out, _HELD_OUT_TEXT)
         self._typical = stable_sample(training, _TRAINING_TEXT)
-        self.material = Material(
-            [*self._typical, *rare_examples(training, self._typical, _RARE_TEXT)],
-            typical={paragraph.id for paragraph in self._typical},
-        )
+        typical = {paragraph.id for paragraph in self._typical}
+        missed = set(curated) - typical
+        chosen = self._typical + stable_sample([one for one in training if one.id in missed], _CURATED_TEXT)
+        self.material = Material(chosen + rare_examples(training, chosen, _RARE_TEXT), typical=typical)
         mapped = map_labels(current.senses, labels) if current and current.fits(encoder) else {}
         self._current = Start(current, mapped) if current and mapped else None
 

@@ -104,7 +104,10 @@ class Ranker:
             content = Path(folder, _DESCRIPTION).read_bytes()
             if _Versioned.model_validate_json(content).format > _FORMAT:
                 raise InputError(f"The task order in {folder} is from a newer altlas. Upgrade altlas.")
-            return cls(_Description.model_validate_json(content), load(Path(folder, _WEIGHTS).read_bytes()))
+            weights = load(Path(folder, _WEIGHTS).read_bytes())
+            if not all(np.isfinite(array).all() for array in weights.values()):
+                raise SafetensorError("some weights are not numbers")
+            return cls(_Description.model_validate_json(content), weights)
         except (ValidationError, SafetensorError, FileNotFoundError) as error:
             raise InputError(
                 f"The task order in {folder} is missing or damaged ({str(error).splitlines()[0]}). "
