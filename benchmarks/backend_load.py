@@ -6,8 +6,6 @@ Starts its own Label Studio and backend on loopback, with an empty cache.
 """
 
 import json
-import os
-import secrets
 import sys
 import tempfile
 import time
@@ -17,14 +15,12 @@ from pathlib import Path
 
 import httpx
 import numpy as np
-import psutil
+from backend_common import PeakMemory, servers, span_tasks
 
 from altlas.corpus.paragraph_files import read_paragraphs
-from altlas_backend.demo.processes import Child, backend, free_port, label_studio
+from altlas_backend.demo.processes import Child
 from altlas_backend.project.handle import Project
-from altlas_backend.project.incoming import Incoming
 from altlas_backend.project.loading import create_project, load
-from altlas_backend.project.snapshot import Answer
 from altlas_backend.project.versions import current_version
 from altlas_backend.project.wiring import connect
 from altlas_backend.settings import load_settings
@@ -37,24 +33,12 @@ LONGEST_RUN = 1500
 def main(data: Path) -> None:
     labelled = read_paragraphs(data / "altlex/train.jsonl", labelled=True)[-LABELLED:]
     pool = read_paragraphs(data / "altlex/pool.jsonl", labelled=False)
-    tasks = [Incoming({"item": p.id, "text": p.text, "text2": ""}, [Answer("", p.spans)]) for p in labelled]
-    tasks += [Incoming({"item": p.id, "text": p.text, "text2": ""}) for p in pool[:BULK]]
-    token, port = secrets.token_hex(20), free_port()
-    with tempfile.TemporaryDirectory() as folder:
-        home = Path(folder) / "altlas"
-        os.environ.update(
-            ALTLAS_HOME=str(home), LABEL_STUDIO_URL=f"http://127.0.0.1:{port}", LABEL_STUDIO_API_KEY=token
-        )
-        with (
-            label_studio(Path(folder) / "studio", port, "owner@example.com", token, token) as studio,
-            backend(home, free_port(), {}) as server,
-        ):
-            studio.wait_until_up()
-            server.wait_until_up()
-            project = create_project(load_settings(), tasks, "Load", "altlex-spans", 1)
-            load(project, tasks)
-            connect(project, server.url)
-            print(json.dumps(measure(project, server, [p.text for p in pool[BULK:]]), indent=2))
+    tasks = span_tasks(labelled, pool[:BULK])
+    with tempfile.TemporaryDirectory() as folder, servers(Path(folder)) as (_, server):
+        project = create_project(load_settings(), tasks, "Load", "altlex-spans", 1)
+        load(project, tasks)
+        connect(project, server.url)
+        print(json.dumps(measure(project, server, [p.text for p in pool[BULK:]]), indent=2))
 
 
 def measure(project: Project, server: Child, unseen: list[str]) -> dict[str, object]:
@@ -74,20 +58,15 @@ def measure(project: Project, server: Child, unseen: list[str]) -> dict[str, obj
     }
 
     def filled() -> int:
-        versions = project.studio.get(f"/api/projects/{project.id}/model-versions/", extended="true")[
-            "static"
-        ]
-        name = current_version(project.store).name
-        return sum(found["count"] for found in versions if found["model_version"] == name != "altlas-0")
+        version = current_version(project.store)
+        return project.studio.prediction_counts(project.id).get(version.name, 0) if version.number else 0
 
-    seconds, peak, started = defaultdict(list), 0, time.monotonic()
-    parent = psutil.Process(server.process.pid)
-    with ThreadPoolExecutor(1) as thread:
+    seconds, started = defaultdict(list), time.monotonic()
+    with PeakMemory(server) as memory, ThreadPoolExecutor(1) as thread:
         long = thread.submit(predict, bulk)
         while (not long.done() or filled() < BULK) and time.monotonic() - started < LONGEST_RUN:
             for name, call in calls.items():
                 seconds[name].append(call().raise_for_status().elapsed.total_seconds())
-            peak = max(peak, sum(process.memory_info().rss for process in (parent, *parent.children())))
             time.sleep(1)
     results = long.result().json()["results"]
     return {
@@ -107,7 +86,7 @@ def measure(project: Project, server: Child, unseen: list[str]) -> dict[str, obj
         },
         "predictions of the new version": filled(),
         "seconds until the round was published and the pool filled": round(time.monotonic() - started),
-        "peak GB, server and worker": round(peak / 1e9, 2),
+        "peak GB, server and worker": memory.gigabytes,
     }
 
 

@@ -32,7 +32,9 @@ class RoundSettings(BaseModel):
     batch_size: int = Field(default=50, ge=1)
     quiet_seconds: float = Field(default=300, ge=0)
     poll_seconds: float = Field(default=300, gt=0)
+    reconcile_hours: float = Field(default=24, ge=0)
     grace_hours: float = Field(default=48, ge=0)
+    stored_predictions: int = Field(default=250_000, ge=0)
     blind_share: float = Field(default=0.1, ge=0, le=1)
     extra_votes: int = Field(default=2, ge=1, le=100)
     self_train: bool = True

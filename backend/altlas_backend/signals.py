@@ -1,14 +1,20 @@
 """How the worker is woken: by an empty file, so that no request ever waits for a lock."""
 
+import logging
 from pathlib import Path
 from typing import Literal
 
 Signal = Literal["wake", "train"]
 
+_log = logging.getLogger(__name__)
+
 
 def send(home: Path, project: int, signal: Signal) -> None:
-    (home / "signals").mkdir(parents=True, exist_ok=True)
-    (home / "signals" / f"{project}.{signal}").touch()
+    try:
+        (home / "signals").mkdir(parents=True, exist_ok=True)
+        (home / "signals" / f"{project}.{signal}").touch()
+    except OSError as error:
+        _log.warning("Project %d waits for the worker's next poll: %s", project, error)
 
 
 def take(home: Path) -> set[tuple[int, str]]:

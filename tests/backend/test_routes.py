@@ -7,14 +7,18 @@ from types import SimpleNamespace
 import pytest
 
 from altlas.corpus.records import Span
+from altlas.encoding.encoder import Encoder
 from altlas.errors import InputError
+from altlas.review.ordering.ranker import Ranker
+from altlas.spans.model import SpanModel
 from altlas_backend import signals
 from altlas_backend.project import scoring
 from altlas_backend.project.blind import is_blind
+from altlas_backend.project.parts import save_part
 from altlas_backend.project.store import Store
 from altlas_backend.project.versions import Version, activate, part_folder
 from altlas_backend.serving import predictor
-from altlas_backend.serving.routes import create_app
+from altlas_backend.serving.routes import MAX_REQUEST_BYTES, MAX_TASKS, create_app
 from altlas_backend.serving.server import serve
 from altlas_backend.settings import load_settings
 
@@ -45,7 +49,7 @@ class FirstWordModel:
 @pytest.fixture
 def model(monkeypatch):
     model = FirstWordModel()
-    monkeypatch.setattr(scoring, "_load_model", lambda folder: model)
+    monkeypatch.setattr(scoring, "_starter", lambda: model)
     monkeypatch.setenv("ALTLAS_ROUNDS__BLIND_SHARE", "0")
     return model
 
@@ -190,3 +194,21 @@ def test_predictions_go_on_with_damaged_model_files(tiny_encoder, caplog):
     client = create_app(load_settings(), predictor.Predictor(tiny_encoder)).test_client()
     assert predict(client, tasks_of(1))[0]["model_version"] == "altlas-1"
     assert "without its model" in caplog.text and "without its ranker" in caplog.text
+
+
+def test_no_request_loads_a_model_again(tiny_encoder, monkeypatch):
+    store, loads = Store(load_settings().home, KEY), []
+    save_part(store, 1, "ranker", Ranker.fit(None, tiny_encoder, load_settings().order, spans=True).save)
+    activate(store, Version(1, ranker=1))
+    client = create_app(load_settings(), predictor.Predictor(tiny_encoder)).test_client()
+    first = predict(client, tasks_of(1))
+    for kind in (Encoder, SpanModel, Ranker):
+        monkeypatch.setattr(kind, "__init__", lambda self, *_, **__: loads.append(self))
+    assert predict(client, tasks_of(1)) == first and loads == []
+
+
+def test_a_request_over_the_limits_is_refused(client):
+    too_many = {"project": KEY, "label_config": SPANS, "tasks": [{}] * (MAX_TASKS + 1)}
+    assert "at most 100000 items" in client.post("/predict", json=too_many).json["error"]
+    too_long = {"CONTENT_LENGTH": str(MAX_REQUEST_BYTES + 1)}
+    assert client.post("/predict", data="{}", environ_overrides=too_long).status_code == 413

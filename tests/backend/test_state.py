@@ -41,11 +41,13 @@ def test_a_task_is_claimed_once_for_a_version(store):
 
 def test_old_versions_leave_the_disk_but_a_model_in_use_stays(store):
     for number in range(1, 20):
-        part_folder(store, number, "maps").mkdir(parents=True)
+        for part in ("maps", "model"):
+            part_folder(store, number, part).mkdir(parents=True)
         activate(store, Version(number, model=1, maps=number))
     recent = list(range(20 - KEPT_VERSIONS, 20))
     assert [version.number for version in kept_versions(store)] == [0, *recent]
     assert sorted(int(folder.name) for folder in store.folder.glob("versions/*")) == [1, *recent]
+    assert [part.name for part in (store.folder / "versions" / "1").iterdir()] == ["model"]
 
 
 @pytest.mark.parametrize(

@@ -1,22 +1,47 @@
 import os
 import secrets
 import sys
+from contextlib import ExitStack
 
 import pytest
 
 from altlas_backend.cli.main import main
 from altlas_backend.demo.processes import free_port, label_studio
 from tests.live.browser import chromium, chromium_path
-from tests.live.small_project import SmallProject
+from tests.live.small_project import SmallProject, tiny_settings
 from tests.live.studio import OWNER, PASSWORD, Studio
 
 
+class StudioServer:
+    def __init__(self, folder, running):
+        self.token, self._running = secrets.token_hex(20), running
+        self._arguments = folder, free_port(), OWNER, PASSWORD, self.token
+
+    def start(self):
+        self.child = self._running.enter_context(label_studio(*self._arguments))
+        self.child.wait_until_up()
+
+    def kill(self):
+        self.child.process.kill()
+        self.child.process.wait()
+
+
 @pytest.fixture(scope="session")
-def studio(tmp_path_factory):
-    token = secrets.token_hex(20)
-    with label_studio(tmp_path_factory.mktemp("label-studio"), free_port(), OWNER, PASSWORD, token) as server:
-        server.wait_until_up()
-        yield Studio(server.url, token)
+def studio_server(tmp_path_factory):
+    with ExitStack() as running:
+        server = StudioServer(tmp_path_factory.mktemp("label-studio"), running)
+        server.start()
+        yield server
+
+
+@pytest.fixture(scope="session")
+def studio(studio_server):
+    return Studio(studio_server.child.url, studio_server.token)
+
+
+@pytest.fixture(scope="session")
+def personal_token(studio):
+    return studio.session("/user/login/", studio.email).post("/api/token/").raise_for_status().json()["token"]
 
 
 @pytest.fixture(scope="session")
@@ -54,9 +79,8 @@ def altlas(studio, monkeypatch, capsys):
 
 @pytest.fixture
 def tiny(tiny_encoder_folder, monkeypatch):
-    monkeypatch.setenv("ALTLAS_ENCODER__NAME", str(tiny_encoder_folder))
-    monkeypatch.setenv("ALTLAS_ENCODER__INT8", "false")
-    monkeypatch.setenv("ALTLAS_ENCODER__THREADS", "1")
+    for name, value in tiny_settings(tiny_encoder_folder).items():
+        monkeypatch.setenv(name, value)
 
 
 @pytest.fixture

@@ -70,6 +70,11 @@ class SmallProject:
         return {row["item"]: row for row in read_csv(folder / "items.csv")}, read_csv(folder / "votes.csv")
 
 
+def tiny_settings(encoder_folder):
+    encoder = {"NAME": str(encoder_folder), "INT8": "false", "THREADS": "1"}
+    return {f"ALTLAS_ENCODER__{name}": value for name, value in encoder.items()}
+
+
 def read_csv(path):
     with path.open(encoding="utf-8-sig", newline="") as lines:
         return list(csv.DictReader(lines))

@@ -99,10 +99,10 @@ def status(altlas, project):
     )
 
 
-def eventually(check, seconds=300):
+def eventually(check, seconds=300, pause=0.2):
     """The limit only ends a test that hangs."""
     deadline = time.monotonic() + seconds
     while not (found := check()):
         assert time.monotonic() < deadline, "it did not happen"
-        time.sleep(0.5)
+        time.sleep(pause)
     return found

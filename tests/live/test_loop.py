@@ -3,6 +3,7 @@
 With SCREENSHOTS=docs/images it also takes the pictures of the guides.
 """
 
+import json
 import os
 from pathlib import Path
 
@@ -21,6 +22,8 @@ AWKWARD = (
     "👩‍👩‍👧 The cafe\u0301  in 北京 flooded on Monday.\r\nFor that reason, the owners kept it shut all week. "
     "Two days later, the street was dry again."
 )
+OWN_CONFIG = """<View><Labels name="{}" toName="body"><Label value="Contingency.Cause" alias="why"/></Labels>
+<Text name="body" value="$passage"/></View>"""
 
 
 @pytest.fixture
@@ -147,7 +150,7 @@ def test_three_rounds(studio, crowd, browser, altlas, home):
         third = status(altlas, project)
         for queue in filter(lambda queue: queue["project"], third["queues"].values()):
             entries = studio.tasks(queue["project"]).values()
-            places = [tuple(task["data"]["entry"]["place"].values()) for task in entries]
+            places = [frozenset(task["data"]["entry"]["place"].items()) for task in entries]
             assert len(places) == len(set(places))
             assert not [
                 t for t in entries if not t["is_labeled"] and t["data"]["entry"]["place"] in decided.values()
@@ -158,6 +161,24 @@ def test_three_rounds(studio, crowd, browser, altlas, home):
         while (task := newcomer.next_task(project))["total_annotations"]:
             newcomer.annotate(task["id"], [])
         assert task["id"] == next(t["id"] for t in studio.order(project) if not t["total_annotations"])
+
+        # A config with its own names, which are changed before the first annotation.
+        own, _ = studio.new_project(OWN_CONFIG.format("first"), [{"passage": AWKWARD}])
+        altlas("connect", "--project", own, "--backend-url", server.url)
+        eventually(lambda: status(altlas, own)["last_round"])
+        studio.call("PATCH", f"/api/projects/{own}/", {"label_config": OWN_CONFIG.format("signal")})
+        eventually(lambda: studio.project(own)["model_version"] == "altlas-1")
+        label_all_tasks(pages[0], own)
+        expect(highlighted(pages[0])).to_have_text(["For that reason"])
+        redraw(pages[0], "flooded")
+        with pages[0].expect_response(lambda r: "/annotations" in r.url and r.request.method == "POST"):
+            pages[0].get_by_role("button", name="Submit").first.click()
+        altlas("export", "--project", own, "--out", home / "out")
+        exported = json.loads((home / "out" / "spans.jsonl").read_text("utf-8"))
+        assert [AWKWARD[one["start"] : one["end"]] for one in exported["spans"]] == [
+            "flooded",
+            "For that reason",
+        ]
         assert "Traceback" not in server.log.read_text() and studio.token not in server.log.read_text()
 
 

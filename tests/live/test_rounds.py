@@ -2,7 +2,7 @@
 
 import pytest
 
-from altlas_backend.project import rounds, store
+from altlas_backend.project import publishing, store
 from tests.live.small_project import CONFIG
 from tests.live.studio import choice, status
 
@@ -82,7 +82,7 @@ def test_a_failed_round_leaves_the_last_version_serving(small, studio, crowd, mo
     small.sync()
     crowd[0].annotate(small.tasks[24], choice("reason"))
     with monkeypatch.context() as broken, pytest.raises(ZeroDivisionError):
-        broken.setattr(rounds, "score_pool", lambda *_: 1 / 0)
+        broken.setattr(publishing, "score_pool", lambda *_: 1 / 0)
         small.sync()
     failed = small.status()
     assert failed["version"] == studio.project(small.id)["model_version"] == "altlas-1"

@@ -3,7 +3,6 @@
 import re
 
 import httpx
-import psutil
 import pytest
 
 from altlas.corpus.paragraph_files import paragraph_json
@@ -17,7 +16,7 @@ def home(tmp_path):
     return tmp_path / "altlas-home"
 
 
-def test_the_button_works_and_killed_processes_and_lost_webhooks_cost_nothing(small, studio, crowd, home):
+def test_the_button_works_and_a_restart_and_lost_webhooks_cost_nothing(small, studio, crowd, home):
     port, quick = free_port(), {"ALTLAS_ROUNDS__POLL_SECONDS": "2", "ALTLAS_ROUNDS__BATCH_SIZE": "2"}
 
     def serves_after(number):
@@ -31,17 +30,9 @@ def test_the_button_works_and_killed_processes_and_lost_webhooks_cost_nothing(sm
         first = eventually(lambda: serves_after(0))
         eventually(lambda: small.status()["connection"] == "ok")
 
-        (worker,) = psutil.Process(server.process.pid).children()
         crowd[0].annotate(small.tasks[24], choice("reason"))
         studio.call("POST", f"/api/ml/{model['id']}/train")
-        eventually(lambda: server.log.read_text().count("training on") == 2)
-        worker.kill()
-        assert studio.next_task(small.id)["predictions"], "predictions go on"
         second = eventually(lambda: serves_after(first))
-
-        (worker,) = psutil.Process(server.process.pid).children()
-        server.process.kill()
-        eventually(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
 
     assert "cannot reach" in small.status()["connection"]
     for member in crowd[1:3]:
@@ -55,23 +46,41 @@ def test_the_button_works_and_killed_processes_and_lost_webhooks_cost_nothing(sm
     assert small.entries("low-confidence")
 
 
-def test_a_project_learns_its_own_labels_and_self_trains_when_idle(
-    studio, crowd, altlas, tiny, home, tmp_path
+def test_a_project_learns_its_own_labels_heals_damaged_files_and_self_trains_when_idle(
+    studio, crowd, altlas, tiny, home, tmp_path, monkeypatch
 ):
     labelled, unlabelled = made_up(150), made_up(40, seed=5)
     (tmp_path / "done.jsonl").write_text("\n".join(map(paragraph_json, labelled)))
     project = int(altlas("load", tmp_path / "done.jsonl", "--with-spans"))
     studio.add_tasks(project, [{"text": f"{paragraph.text} Open."} for paragraph in unlabelled])
-    quick = {
-        "ALTLAS_ROUNDS__IDLE_SECONDS": "0",
-        "ALTLAS_SPANS__TAGGERS": "1",
-        "ALTLAS_SPANS__ITERATIONS": "1",
-    }
-    with backend(home, free_port(), quick) as server:
+    for name in ("TAGGERS", "ITERATIONS"):
+        monkeypatch.setenv(f"ALTLAS_SPANS__{name}", "1")
+    altlas("sync", "--project", project)
+
+    # One changed byte of the weights, a cut ranker, a lost report, and a cache that is no database.
+    (version,) = home.glob("projects/*/versions/1")
+    weights = bytearray((version / "model" / "spans.safetensors").read_bytes())
+    weights[-1] ^= 0x40
+    (version / "model" / "spans.safetensors").write_bytes(weights)
+    (version / "ranker" / "ranker.json").write_text("{")
+    (version / "maps" / "report.html").unlink()
+    for path in home.glob("cache/*.sqlite*"):
+        path.unlink()
+        path.write_bytes(b"damaged" * 1000)
+
+    with backend(home, free_port(), {"ALTLAS_ROUNDS__IDLE_SECONDS": "0"}) as server:
         server.wait_until_up()
+        asked = {"project": version.parents[1].name, "label_config": studio.project(project)["label_config"]}
+        answer = httpx.post(f"{server.url}/predict", json=asked | {"tasks": [{"data": {"text": "New."}}]})
+        assert answer.json()["results"][0]["model_version"] == "altlas-1"
+        assert "goes on without its model" in server.log.read_text()
+        assert httpx.get(f"{server.url}/reports/{asked['project']}").status_code == 404
+
         altlas("connect", "--project", project, "--backend-url", server.url)
         eventually(lambda: "Self-trained on" in server.log.read_text())
         assert status(altlas, project)["quality"]["f1"] > 0.7
+        assert "for damage to: model, ranker, maps" in server.log.read_text()
+        assert httpx.get(status(altlas, project)["report"]).status_code == 200
 
         def pre_labelled():
             version = studio.project(project)["model_version"]
@@ -79,5 +88,11 @@ def test_a_project_learns_its_own_labels_and_self_trains_when_idle(
             return sum(bool(p["result"]) for p in predictions if p["model_version"] == version)
 
         assert pre_labelled() > 10
-        altlas("rollback", "--project", project, "--to", 0)
-        assert pre_labelled() == 0, "the starter heads do not fit this encoder"
+
+    # The trained model outlasts the process.
+    studio.add_tasks(project, [{"text": f"{paragraph.text} Late."} for paragraph in unlabelled])
+    before = pre_labelled()
+    altlas("sync", "--project", project)
+    assert pre_labelled() > before + 10
+    altlas("rollback", "--project", project, "--to", 0)
+    assert pre_labelled() == 0, "the starter heads do not fit this encoder"

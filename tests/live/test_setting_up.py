@@ -7,7 +7,6 @@ import pytest
 from altlas_backend.demo.processes import free_port
 from altlas_backend.label_studio.templates import named_config
 from tests.live.small_project import CONFIG, read_csv
-from tests.live.studio import OWNER
 
 ITEMS = """item,text,text2,genre
 007,It rained.,We stayed in.,news
@@ -77,10 +76,9 @@ def test_a_taxonomy_is_mapped_at_the_level_asked_for(files, studio, altlas, tiny
     ]
 
 
-def test_a_personal_token_works(studio, altlas, tiny, monkeypatch):
+def test_a_personal_token_works(studio, personal_token, altlas, tiny, monkeypatch):
     project, _ = studio.new_project(CONFIG, [{"text": "One."}])
-    personal = studio.session("/user/login/", OWNER).post("/api/token/").raise_for_status().json()["token"]
-    monkeypatch.setenv("LABEL_STUDIO_API_KEY", personal)
+    monkeypatch.setenv("LABEL_STUDIO_API_KEY", personal_token)
     assert "altlas-0" in altlas("sync", "--project", project)
 
 

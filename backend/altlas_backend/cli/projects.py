@@ -88,16 +88,25 @@ def load(
 
 
 @commands.command()
-def sync(project: ProjectNumber) -> None:
+def sync(
+    project: ProjectNumber,
+    full: Annotated[bool, typer.Option("--full", help="Read every task anew, as after a bulk edit.")] = False,
+) -> None:
     """Run one round now: read, retrain, publish queues and order."""
     from altlas_backend.project.handle import Project
 
     opened = Project.open(project)
     from altlas.encoding.encoder import Encoder
+    from altlas_backend.project.failures import attempt
+    from altlas_backend.project.mirror import reconcile, reconciliation_due
     from altlas_backend.project.rounds import run_round
     from altlas_backend.project.status import describe, project_status
 
-    run_round(opened, Encoder(opened.settings.encoder, opened.settings.cache))
+    encoder = Encoder(opened.settings.encoder, opened.settings.cache)
+    with attempt(opened.store):
+        if full or reconciliation_due(opened):
+            reconcile(opened)
+        run_round(opened, encoder)
     print(describe(project_status(opened.store, opened.studio)))
 
 
@@ -121,7 +130,7 @@ def rollback(
     """Serve an earlier version's models again: by default, the ones before today's."""
     from altlas.encoding.encoder import Encoder
     from altlas_backend.project.handle import Project
-    from altlas_backend.project.rounds import roll_back
+    from altlas_backend.project.publishing import roll_back
 
     opened = Project.open(project)
     version = roll_back(opened, Encoder(opened.settings.encoder, opened.settings.cache), to)

@@ -1,5 +1,7 @@
 """Commands that run until they are stopped."""
 
+import signal
+import sys
 from typing import Annotated
 
 import typer
@@ -26,6 +28,8 @@ def serve(
     port: Annotated[int, typer.Option(min=1, max=65535)] = 9090,
 ) -> None:
     """Run the backend. Reads LABEL_STUDIO_URL, LABEL_STUDIO_API_KEY and ALTLAS_HOME."""
+    # First of all, since the first process of a container ignores a signal that it has no handler for.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     settings = load_settings()
     start_logging(timed=True)
     from altlas_backend.serving import server

@@ -11,29 +11,21 @@ from altlas_backend.project.handle import Project
 from altlas_backend.project.mirror import refresh_mirror
 
 
-def collect_verdicts(project: Project) -> dict[str, ReviewProject]:
-    """Gives the review projects that exist."""
-    reviews = {queue: review for queue in QUEUES if (review := ReviewProject.find(project, queue))}
-    for review in reviews.values():
-        review.collect_verdicts()
-    return reviews
-
-
 def read_dataset(project: Project) -> Dataset:
+    """As the store has it."""
     return Dataset(project.snapshot(), read_verdicts(project.store))
 
 
 def fresh_dataset(project: Project) -> Dataset:
+    """As Label Studio has it."""
     with project.store.exclusive():
-        collect_verdicts(project)
-        refresh_mirror(project.studio, project.store)
+        _catch_up(project)
         return read_dataset(project)
 
 
 def curate(project: Project) -> None:
     """Reads new verdicts, gives each its effect, and brings the queues up to date."""
-    reviews = collect_verdicts(project)
-    refresh_mirror(project.studio, project.store)
+    reviews = _catch_up(project)
     dataset = read_dataset(project)
     wanted = wanted_entries(project, dataset)
     # Label Studio lists the newest project first.
@@ -42,6 +34,15 @@ def curate(project: Project) -> None:
             review = reviews.get(queue) or ReviewProject.create(project, queue)
             review.publish(wanted.get(queue, []), dataset.snapshot, dataset.verdicts)
     if write_ground_truth(project, dataset):
-        refresh_mirror(project.studio, project.store)
+        refresh_mirror(project)
         dataset = read_dataset(project)
     set_overlaps(project, dataset)
+
+
+def _catch_up(project: Project) -> dict[str, ReviewProject]:
+    """Stores new verdicts and annotations. Gives the review projects that exist."""
+    reviews = {queue: review for queue in QUEUES if (review := ReviewProject.find(project, queue))}
+    for review in reviews.values():
+        review.collect_verdicts()
+    refresh_mirror(project)
+    return reviews

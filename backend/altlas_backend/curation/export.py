@@ -2,6 +2,7 @@
 
 import hmac
 import json
+import logging
 import re
 import secrets
 from collections import Counter
@@ -15,11 +16,12 @@ from jinja2 import Environment, PackageLoader
 from altlas.corpus.csv_output import write_csv
 from altlas.corpus.records import LABEL_SEPARATOR
 from altlas.review.analysis import Analysis
+from altlas_backend.curation.curate import fresh_dataset, read_dataset
 from altlas_backend.curation.records import Place
 from altlas_backend.label_studio.client import Json
-from altlas_backend.project.blind import control_tasks
 from altlas_backend.project.dataset import Dataset, Item, crowd_table
 from altlas_backend.project.handle import Project
+from altlas_backend.project.mirror import reconcile
 from altlas_backend.project.snapshot import Task
 
 _ITEM_COLUMNS = [
@@ -36,6 +38,18 @@ _ITEM_COLUMNS = [
 ]
 _SPAN_COLUMNS = ["task", "start", "end"]
 
+_log = logging.getLogger(__name__)
+
+
+def dataset_to_export(project: Project) -> Dataset:
+    """Every task is read anew, since this is what gets published."""
+    if project.deleted:
+        _log.warning("Label Studio has no project %d. This is the copy that altlas last read.", project.id)
+        return read_dataset(project)
+    with project.store.exclusive():
+        reconcile(project)
+        return fresh_dataset(project)
+
 
 class Export:
     def __init__(self, project: Project, dataset: Dataset, analysis: Analysis | None) -> None:
@@ -44,9 +58,7 @@ class Export:
         self._weights = (
             dict(zip(analysis.items["item"], analysis.items["weight"], strict=True)) if analysis else {}
         )
-        self._control = control_tasks(
-            project.store.key, dataset.snapshot, project.settings.rounds.blind_share
-        )
+        self._control = project.control_tasks(dataset.snapshot)
         given = [str(task.data.get("item", "")) for task in self._tasks.values()]
         usable = all(given) and len(set(given)) == len(given)
         self._names = dict(zip(self._tasks, given if usable else map(str, self._tasks), strict=True))

@@ -35,4 +35,4 @@ def _wanted_result(task: Task, dataset: Dataset) -> list[Json] | None:
         return None
     if config.spans:
         return span_result([span for span, _ in dataset.spans(task)], config, task.text)
-    return label_result(deciding[-1].labels, config)
+    return label_result(deciding[-1].labels, config) or None  # The config may have lost the label.

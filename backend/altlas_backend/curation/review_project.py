@@ -46,28 +46,29 @@ class ReviewProject:
     @classmethod
     def find(cls, project: Project, queue: str) -> Self | None:
         state = project.store.get(queue, shelf="reviews")
-        return cls(project, queue, state) if state and project.studio.find_project(state["project"]) else None
+        info = state and project.studio.find_project(state["project"])
+        # One that was made for the other kind of project, before its config was replaced, is left alone.
+        fits = info and ("<Labels" in info["label_config"]) == project.config.spans
+        return cls(project, queue, state) if fits else None
 
     @classmethod
     def create(cls, project: Project, queue: str) -> Self:
         kind, labels = QUEUES[queue], project.config.labels
-        report = project.report_url
-        created = project.studio.post(
-            "/api/projects/",
-            {
-                "title": f"{kind.title}: {project.info['title']}"[:_MAX_TITLE],
-                "description": f"{kind.purpose} (Project {project.id}, {REVIEW_MARK})",
-                "expert_instruction": Markup("<p>{}</p>").format(kind.purpose)
-                + (
-                    Markup('<p><a href="{}" target="_blank">Data map report</a></p>').format(report)
-                    if report
-                    else ""
-                ),
-                "color": kind.colour,
-                "label_config": ReviewForm(labels, spans=project.config.spans).xml,
-                "sampling": LOWEST_SCORE_FIRST,
-            },
-        )
+        instruction = Markup("<p>{}</p>").format(kind.purpose)
+        if report := project.report_url:
+            instruction += Markup('<p><a href="{}" target="_blank">Data map report</a></p>').format(report)
+        fields = {
+            "title": f"{kind.title}: {project.info['title']}"[:_MAX_TITLE],
+            "description": f"{kind.purpose} (Project {project.id}, {REVIEW_MARK})",
+            "expert_instruction": instruction,
+            "color": kind.colour,
+            "label_config": ReviewForm(labels, spans=project.config.spans).xml,
+            "sampling": LOWEST_SCORE_FIRST,
+        }
+        if left_over := _left_over(project, fields):
+            created = project.studio.patch(f"/api/projects/{left_over}/", fields)
+        else:
+            created = project.studio.post("/api/projects/", fields)
         state = {
             "project": created["id"],
             "labels": labels,
@@ -230,6 +231,7 @@ class ReviewProject:
         if order == [earlier for earlier in self._state["order"] if earlier[0] in present]:
             return
         self._state["version"] += 1
+        self._state["order"] = []  # Unknown, if this is cut short.
         self._save()
         name = version_name(self._state["version"])
         predictions = [
@@ -256,3 +258,12 @@ def _read_row(task: Json) -> _Row | None:
     except ValidationError:
         return None
     return _Row(task["id"], entry, task["data"], not task["is_labeled"], task["overlap"])
+
+
+def _left_over(project: Project, fields: Json) -> int | None:
+    """The empty project that was made by a round which ended before it could store the id."""
+    newest = project.studio.get(
+        "/api/projects/", title=fields["title"], ordering="-id", include="id,description"
+    )
+    alike = (found["id"] for found in newest["results"] if found["description"] == fields["description"])
+    return next((number for number in alike if not project.studio.count_tasks(number)), None)

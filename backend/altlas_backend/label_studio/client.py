@@ -4,6 +4,8 @@ import json
 import re
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 import httpx
@@ -15,8 +17,15 @@ Json = dict[str, Any]
 
 LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 _IMPORT_BATCH = 500
+_PREDICTION_BATCH = 10_000
+_RECOUNTS_A_REQUEST = 40  # Label Studio recounts about this many tasks in the time of one small request.
 _READ_BATCH = 200  # The ids travel in the address, which proxies limit to a few kilobytes.
-_LIST_BATCH = 5000
+_PAGE = 2048  # A power of two, so that halving it keeps the place in a list.
+# Without a list of fields, Label Studio counts every annotation of the project.
+_PROJECT_FIELDS = (
+    "id,title,description,created_at,label_config,sampling,model_version,show_collab_predictions,"
+    "maximum_annotations,overlap_cohort_percentage,skip_queue"
+)
 _ACCESS_SECONDS = 240  # An access token lasts 300.
 
 
@@ -24,6 +33,18 @@ class LabelStudioError(InputError):
     def __init__(self, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.status = status
+
+
+class LabelStudioDown(LabelStudioError):
+    """It does not answer."""
+
+
+@dataclass
+class Usage:
+    """What a client has cost so far."""
+
+    seconds: float = 0
+    tasks_read: int = 0
 
 
 class LabelStudio:
@@ -37,6 +58,8 @@ class LabelStudio:
             )
         self._http = httpx.Client(base_url=self.url, timeout=httpx.Timeout(600, connect=5))
         self._access, self._access_until = "", 0.0
+        self._largest_page: dict[int, int] = {}
+        self.usage = Usage()
 
     @classmethod
     def from_settings(cls, settings: Settings) -> "LabelStudio":
@@ -56,7 +79,7 @@ class LabelStudio:
 
     def find_project(self, project: int) -> Json | None:
         try:
-            found: Json = self.get(f"/api/projects/{project}/")
+            found: Json = self.get(f"/api/projects/{project}/", include=_PROJECT_FIELDS)
         except LabelStudioError as error:
             if error.status != 404:
                 raise
@@ -77,7 +100,7 @@ class LabelStudio:
         for _attempt in range(3):
             tasks: dict[int, Json] = {}
             totals = set()
-            for page in self._pages(project, _LIST_BATCH, include=",".join(("id", *fields)), query=query):
+            for page in self._pages(project, include=",".join(("id", *fields)), query=query):
                 tasks.update((task["id"], task) for task in page["tasks"])
                 totals.add(page["total"])
             # A deletion between two pages shifts the later ones, and a task would seem to be gone.
@@ -87,6 +110,24 @@ class LabelStudio:
         raise LabelStudioError(
             f"Tasks of project {project} are being added or deleted. Try again afterwards."
         )
+
+    def count_tasks(self, project: int) -> int:
+        return int(next(self._pages(project, 1, include="id"))["total"])
+
+    def tasks_updated_after(self, project: int, moment: float, *fields: str) -> dict[int, Json]:
+        value = datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        later = {
+            "filter": "filter:tasks:updated_at",
+            "operator": "greater",
+            "type": "Datetime",
+            "value": value,
+        }
+        return self.list_tasks(project, *fields, where=[later])
+
+    def prediction_counts(self, project: int) -> dict[str, int]:
+        """By model version."""
+        listed = self.get(f"/api/projects/{project}/model-versions/", extended="true")["static"]
+        return {version["model_version"] or "": version["count"] for version in listed or []}
 
     def open_tasks_without(self, project: int, version: str) -> set[int]:
         # A filter, since the list of a task's versions is cut off at 500 characters.
@@ -105,7 +146,8 @@ class LabelStudio:
         """Tasks with annotations and predictions. Unlike an export, this leaves no file on the server."""
         for batch in batches(ids, _READ_BATCH):
             query = json.dumps({"selectedItems": {"all": False, "included": batch}}, separators=(",", ":"))
-            for page in self._pages(project, _READ_BATCH, fields="all", query=query):
+            for page in self._pages(project, fields="all", query=query):
+                self.usage.tasks_read += len(page["tasks"])
                 yield from page["tasks"]
 
     def import_tasks(self, project: int, tasks: Sequence[Json]) -> list[int]:
@@ -115,7 +157,12 @@ class LabelStudio:
         return ids
 
     def import_predictions(self, project: int, predictions: Sequence[Json]) -> None:
-        for batch in batches(predictions, _IMPORT_BATCH):
+        # After each import Label Studio recounts every task of the project, so a few go one by one.
+        if len(predictions) * _RECOUNTS_A_REQUEST < self.count_tasks(project):
+            for prediction in predictions:
+                self.post("/api/predictions/", prediction)
+            return
+        for batch in batches(predictions, _PREDICTION_BATCH):
             created = self.post(f"/api/projects/{project}/import/predictions", batch)["created"]
             if created != len(batch):
                 raise LabelStudioError(
@@ -123,19 +170,34 @@ class LabelStudio:
                     "Its labelling config has changed or does not accept them: see Label Studio's log."
                 )
 
-    def _pages(self, project: int, size: int, **params: Any) -> Iterator[Json]:
-        seen = number = 0
+    def _pages(self, project: int, size: int = _PAGE, **params: Any) -> Iterator[Json]:
+        seen, number, size = 0, 0, min(size, self._largest_page.get(project, size))
         while True:
-            number += 1
-            page = self.get(
-                "/api/tasks/", project=project, page=number, page_size=size, resolve_uri="false", **params
-            )
+            paging = {"page": number + 1, "page_size": size}
+            try:
+                page = self.get("/api/tasks/", project=project, resolve_uri="false", **paging, **params)
+            except LabelStudioError as error:
+                if error.status == 404 and seen:
+                    return  # The list has shrunk since the last page.
+                # On SQLite a page fails if a thousand different members have annotated its tasks.
+                if "Expression tree is too large" not in str(error) or size == 1:
+                    raise
+                size = self._largest_page[project] = size // 2
+                number *= 2
+                continue
             yield page
-            seen += len(page["tasks"])
+            seen, number = seen + len(page["tasks"]), number + 1
             if seen >= page["total"] or not page["tasks"]:
                 return
 
     def _request(self, method: str, path: str, **options: Any) -> Any:
+        authorization = self._authorization()
+        try:
+            return self._send(method, path, headers={"Authorization": authorization}, **options)
+        except LabelStudioError as error:
+            if error.status != 401 or not authorization.startswith("Bearer"):
+                raise
+        self._access_until = 0.0  # It has expired early, as when a clock is set.
         return self._send(method, path, headers={"Authorization": self._authorization()}, **options)
 
     def _authorization(self) -> str:
@@ -148,26 +210,27 @@ class LabelStudio:
         return f"Bearer {self._access}"
 
     def _send(self, method: str, path: str, **options: Any) -> Any:
+        started = time.monotonic()
         try:
             response = self._http.request(method, path, **options)
         except httpx.TransportError as error:
-            raise LabelStudioError(
+            raise LabelStudioDown(
                 f"Cannot reach Label Studio at {self.url} ({str(error) or type(error).__name__}). "
                 f"Start it, or correct LABEL_STUDIO_URL.{container_hint(self.url)}"
             ) from None
+        self.usage.seconds += time.monotonic() - started
         if response.status_code == 401:
-            self._access_until = 0.0
             raise LabelStudioError(
-                f"Label Studio at {self.url} refused the token. "
-                "Set LABEL_STUDIO_API_KEY to a personal access "
-                "token from Account & Settings; "
+                f"Label Studio at {self.url} refused the token, which may have expired or been revoked. "
+                "Set LABEL_STUDIO_API_KEY to a personal access token from Account & Settings; "
                 "a legacy token works only where the organization allows them.",
                 401,
             )
         if response.status_code == 204:
             return None
         if response.is_server_error and "json" not in response.headers.get("content-type", ""):
-            raise LabelStudioError(
+            # A proxy in front of it answers 502 to 504 while it restarts.
+            raise (LabelStudioDown if response.status_code > 501 else LabelStudioError)(
                 f"Label Studio at {self.url} is failing ({response.status_code}). See its log.",
                 response.status_code,
             )
@@ -195,7 +258,7 @@ def container_hint(url: str) -> str:
         return ""
     return (
         " Inside a container, localhost is the container itself: "
-        "use the other side's service name, or host.docker.internal."
+        "use the other side's name on the containers' network, or host.docker.internal."
     )
 
 

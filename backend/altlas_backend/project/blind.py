@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from altlas_backend.project.snapshot import Snapshot
-
 
 def is_blind(key: str, task: int, share: float) -> bool:
     """Raising the share only adds tasks."""
@@ -15,15 +13,6 @@ def is_blind(key: str, task: int, share: float) -> bool:
 
 def draw(*seed: object) -> float:
     return int.from_bytes(hashlib.sha256(repr(seed).encode()).digest()[:6]) / 2**48
-
-
-def control_tasks(key: str, snapshot: Snapshot, share: float) -> set[int]:
-    """Blind tasks, less those that someone did with pre-labels before the share was raised."""
-    return {
-        task.id
-        for task in snapshot.tasks.values()
-        if is_blind(key, task.id, share) and not any(answer.shown for answer in task.answers)
-    }
 
 
 def interleave(priorities: Mapping[int, float], blind: Sequence[int], seed: object) -> dict[int, float]:

@@ -33,7 +33,12 @@ class Item:
 class Dataset:
     def __init__(self, snapshot: Snapshot, verdicts: Verdicts) -> None:
         self.snapshot = snapshot
-        self.verdicts = {task: given for task, given in verdicts.items() if task in snapshot.tasks}
+        # A project whose annotations were all deleted can be given a config of the other kind.
+        self.verdicts = {
+            task: [verdict for verdict in given if bool(verdict.entry.place.end) == snapshot.config.spans]
+            for task, given in verdicts.items()
+            if task in snapshot.tasks
+        }
         self.all_votes = crowd_table(snapshot.tasks.values(), snapshot.config.spans)
         counts = _counts(self.all_votes.votes)
         self.items = {

@@ -1,12 +1,13 @@
 """A project as one piece of work sees it: Label Studio's record, the store and the settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 from altlas.errors import InputError
 from altlas_backend.label_studio.client import Json, LabelStudio
 from altlas_backend.label_studio.config import LabelConfig, parse_config
+from altlas_backend.project.blind import is_blind
 from altlas_backend.project.snapshot import Snapshot, read_snapshot
 from altlas_backend.project.store import Store, project_key
 from altlas_backend.project.versions import VERSION_NAME
@@ -24,11 +25,19 @@ class Project:
     info: Json
     config: LabelConfig
     store: Store
+    deleted: bool = False
+    """Label Studio no longer has it, so the store is all there is."""
 
     @classmethod
-    def open(cls, number: int) -> Self:
+    def open(cls, number: int, *, even_deleted: bool = False) -> Self:
         settings = load_settings()
         studio = LabelStudio.from_settings(settings)
+        if even_deleted and not studio.find_project(number):
+            keys = [key for key in Store.keys(settings.home) if key.partition(".")[0] == str(number)]
+            store = Store(settings.home, keys[-1]) if keys else None
+            if store and (xml := store.get("label_config")):
+                info = {"id": number, "title": store.get("about")["title"], "label_config": xml}
+                return replace(cls.of(info | {"description": ""}, studio, store), deleted=True)
         return cls.of(studio.project(number), studio)
 
     @classmethod
@@ -44,8 +53,9 @@ class Project:
             raise InputError(f"Project {number}: {error}") from error
         store = store or Store(settings.home, project_key(info))
         about = {"title": info["title"], "kind": "spans" if config.spans else "relations"}
-        if store.get("about") != about:
-            store.set(about=about)
+        described = {"about": about, "label_config": info["label_config"]}
+        if store.pick("state", described) != described:
+            store.set(**described)
         return cls(number, studio, settings, info, config, store)
 
     @cached_property
@@ -78,6 +88,15 @@ class Project:
 
     def snapshot(self) -> Snapshot:
         return read_snapshot(self.store, self.config, self.curators)
+
+    def control_tasks(self, snapshot: Snapshot) -> set[int]:
+        """Blind tasks, less those that someone did with pre-labels before the share was raised."""
+        return {
+            task.id
+            for task in snapshot.tasks.values()
+            if is_blind(self.store.key, task.id, self.settings.rounds.blind_share)
+            and not any(answer.shown for answer in task.answers)
+        }
 
 
 def is_altlas(backend: Json) -> bool:

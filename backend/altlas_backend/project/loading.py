@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +10,7 @@ from statistics import median_low
 
 from altlas.corpus.label_mapping import map_labels
 from altlas.errors import InputError
-from altlas_backend.label_studio.client import Json, LabelStudio
+from altlas_backend.label_studio.client import Json, LabelStudio, LabelStudioError
 from altlas_backend.label_studio.config import LabelConfig, parse_config
 from altlas_backend.label_studio.results import label_result, span_result
 from altlas_backend.label_studio.templates import fitted_config, named_config
@@ -20,6 +21,7 @@ from altlas_backend.project.snapshot import Answer
 from altlas_backend.settings import Settings
 
 _TITLE_LENGTHS = 3, 50
+_NUL = re.compile(r"(?<!\\)(\\\\)*\\u0000")  # In JSON, and not after a backslash of the text.
 
 _log = logging.getLogger(__name__)
 
@@ -65,7 +67,16 @@ def load(project: Project, tasks: Sequence[Incoming]) -> None:
         elif annotations:
             known[number] = annotations
     _log.info("Project %d: importing %d tasks", project.id, len(new))
-    studio.import_tasks(project.id, new)
+    try:
+        studio.import_tasks(project.id, new)
+    except LabelStudioError as error:
+        holding = [task["data"]["item"] for task in new if _NUL.search(json.dumps(task))]
+        if error.status != 500 or not holding:
+            raise
+        raise LabelStudioError(
+            f"Item {holding[0]} holds a NUL character, which Label Studio cannot store on PostgreSQL. "
+            "Remove it."
+        ) from None
     votes = sum(len(task["annotations"]) for task in new) + _add_missing(studio, project.id, known)
     _log.info(
         "Project %d: added %d tasks and %d votes; %d tasks were there.",

@@ -5,13 +5,12 @@ import pandas as pd
 from altlas.report.section import Section
 from altlas.review.anchoring import Exposure, anchoring
 from altlas_backend.curation.yields import queue_yields
-from altlas_backend.project.blind import control_tasks
 from altlas_backend.project.dataset import Dataset
 from altlas_backend.project.handle import Project
 
 
 def report_sections(project: Project, dataset: Dataset) -> list[Section]:
-    control = control_tasks(project.store.key, dataset.snapshot, project.settings.rounds.blind_share)
+    control = project.control_tasks(dataset.snapshot)
     sections = [_yields(project), _control(dataset, control)]
     if project.config.spans:
         sections.append(_anchoring(dataset, control))

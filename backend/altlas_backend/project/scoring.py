@@ -1,31 +1,24 @@
 """A version's pre-labels and priority for a task. The server and the worker both score through here."""
 
-import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from pathlib import Path
-from typing import TypeVar
+from functools import cache
 
 import pandas as pd
 
 from altlas.corpus.label_mapping import map_labels
 from altlas.corpus.records import Span
 from altlas.encoding.encoder import Encoder
-from altlas.errors import InputError
 from altlas.review.ordering.ranker import Ranker
 from altlas.spans.model import SpanModel
 from altlas_backend.label_studio.client import Json
 from altlas_backend.label_studio.config import LabelConfig
 from altlas_backend.label_studio.results import span_result
 from altlas_backend.project.blind import is_blind
+from altlas_backend.project.parts import load_part
 from altlas_backend.project.store import Store
-from altlas_backend.project.versions import Version, part_folder
+from altlas_backend.project.versions import Version
 from altlas_backend.settings import Settings
-
-_log = logging.getLogger(__name__)
-
-_Part = TypeVar("_Part")
 
 
 @dataclass(frozen=True)
@@ -46,7 +39,7 @@ class Scorer:
         self.version = version
         self.model = span_model(store, version, config, encoder)
         self._labels = map_labels(self.model.senses, config.labels) if self.model else {}
-        stored = _stored(_load_ranker, store, version.ranker, "ranker")
+        stored = load_part(store, version.ranker, "ranker")
         self._ranker = stored or Ranker.fit(None, encoder, settings.order, spans=config.spans)
 
     def score(self, tasks: Sequence[tuple[int, str, str]]) -> list[Scored]:
@@ -93,25 +86,11 @@ def span_model(store: Store, version: Version, config: LabelConfig, encoder: Enc
     """The project's own model, else the starter heads, if either suits the encoder and the labels."""
     if not config.spans:
         return None
-    for model in (_stored(_load_model, store, version.model, "model"), _load_model(None)):
+    own: SpanModel | None = load_part(store, version.model, "model")
+    for model in (own, _starter()):
         if model and model.fits(encoder) and map_labels(model.senses, config.labels):
             return model
     return None
 
 
-def _stored(load: Callable[[Path], _Part], store: Store, number: int | None, part: str) -> _Part | None:
-    """None also if it is damaged, so that predictions go on."""
-    try:
-        return None if number is None else load(part_folder(store, number, part))
-    except InputError as error:
-        _log.warning("Project %d goes on without its %s until the next one: %s", store.project, part, error)
-        return None
-
-
-# A version's folder never changes, so its path can key a cache.
-@lru_cache(maxsize=8)
-def _load_model(folder: Path | None) -> SpanModel:
-    return SpanModel.load(folder) if folder else SpanModel.starter()
-
-
-_load_ranker = lru_cache(maxsize=8)(Ranker.load)
+_starter = cache(SpanModel.starter)

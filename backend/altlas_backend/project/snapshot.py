@@ -1,6 +1,7 @@
 """The mirrored tasks, read through the project's config: who answered what."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from altlas.corpus.records import Span
@@ -12,7 +13,7 @@ from altlas_backend.label_studio.workers import worker_name
 from altlas_backend.project.store import Store
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Answer:
     """Spans in a span project, labels in a relation project."""
 
@@ -26,7 +27,7 @@ class Answer:
     """The pre-labels that the blind control kept from the worker."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Task:
     id: int
     data: Json
@@ -53,52 +54,64 @@ class Snapshot:
 def read_snapshot(store: Store, config: LabelConfig, curators: Collection[int]) -> Snapshot:
     names = {int(user): worker_name(fields) for user, fields in store.shelf("users").items()}
     excluded = store.get("excluded_workers", [])
-    snapshot = Snapshot(config, {}, [])
-    for key, record in sorted(store.shelf("tasks").items(), key=lambda pair: int(pair[0])):
+    tasks: dict[int, Task] = {}
+    problems: dict[int, list[str]] = {}
+    for key, record in store.stream("tasks"):
         try:
             texts = config.texts(record["data"])
         except InputError as error:
-            snapshot.problems.append(f"Task {key} is left out: {error}")
+            problems[int(key)] = [f"Task {key} is left out: {error}"]
             continue
         annotations = record["annotations"]
         takers = len({annotation["user"] for annotation in annotations})
         task = Task(int(key), record["data"], *texts, record["overlap"], record["open"], takers)
         task.own_truths = [annotation for annotation in annotations if annotation["own"]]
-        for answer in _votes(task, [a for a in annotations if not a["own"]], names, curators, snapshot):
+        given = [annotation for annotation in annotations if not annotation["own"]]
+        answers, problems[task.id] = _votes(task, given, names, curators, config)
+        for answer in answers:
             (task.excluded if answer.worker in excluded else task.answers).append(answer)
-        snapshot.tasks[task.id] = task
-    return snapshot
+        tasks[task.id] = task
+    listed = [problem for task in sorted(problems) for problem in problems[task]]
+    return Snapshot(config, dict(sorted(tasks.items())), listed)
+
+
+def read_texts(store: Store, config: LabelConfig) -> dict[int, tuple[str, str]]:
+    """The texts of the tasks that have them, at a fraction of a snapshot's cost."""
+    texts = {}
+    for key, data in store.stream("tasks", "data"):
+        with suppress(InputError):
+            texts[int(key)] = config.texts(data)
+    return dict(sorted(texts.items()))
 
 
 def _votes(
-    task: Task, annotations: list[Json], names: dict[int, str], curators: Collection[int], snapshot: Snapshot
-) -> list[Answer]:
-    """Each worker's last answer. Sets the task's ground truth on the way."""
+    task: Task, annotations: list[Json], names: dict[int, str], curators: Collection[int], config: LabelConfig
+) -> tuple[list[Answer], list[str]]:
+    """Each worker's last answer, and the problems. Sets the task's ground truth on the way."""
     # The editor allows one ground truth a task. Several are votes from an import that did not say so.
     one_truth = sum(annotation["ground_truth"] for annotation in annotations) == 1
     latest: dict[object, Answer] = {}
+    problems: list[str] = []
     for annotation in annotations:
         worker = names.get(annotation["user"], f"user {annotation['user']}")
         editor, edit = annotation["updated_by"], annotation["edit"]
         truth = annotation["ground_truth"] and one_truth and (editor is None or editor in curators)
         result = edit if truth and edit is not None else annotation["result"]
-        answer, faults = _answer(result, annotation, worker, task, snapshot.config)
+        answer, faults = _answer(result, annotation, worker, task, config)
         if edit is not None and not truth:
             outcome = "the original vote is kept" if answer else "it is left out, as the original is unknown"
             faults.append(f"{names.get(editor, editor)} edited the work of {worker}; {outcome}")
-        snapshot.problems.extend(
-            f"Task {task.id}, annotation {annotation['id']}: {fault}." for fault in faults
-        )
+        problems.extend(f"Task {task.id}, annotation {annotation['id']}: {fault}." for fault in faults)
         if answer and truth:
             task.truth = answer
         elif answer:
             if worker in latest:
-                snapshot.problems.append(
+                problems.append(
                     f"Task {task.id}: {worker} annotated it again, and only the last counts. "
                     "If these were different people, `altlas load` the votes with their ids."
                 )
             latest[worker or annotation["id"]] = answer
-    return list(latest.values())
+    return list(latest.values()), problems
 
 
 def _answer(

@@ -42,7 +42,9 @@ def describe(project: Json) -> str:
         lines.append("  quality     " + ", ".join(f"{name} {value:.3g}" for name, value in quality.items()))
     lines.append(f"  batch       {batch['changed']} of {batch['size']} annotations")
     if last := project["last_round"]:
-        lines.append(f"  last round  {_when(last['at'])}, {last['seconds']} s")
+        waited = last.get("label_studio_seconds")
+        share = "" if waited is None else f", of which {waited} s in Label Studio"
+        lines.append(f"  last round  {_when(last['at'])}, {last['seconds']} s{share}")
     for name, queue in project["queues"].items():
         line = f"  queue       {name}: {queue['size']} waiting"
         if queue["project"]:
@@ -94,7 +96,7 @@ def _connection(store: Store, studio: LabelStudio | None) -> Json:
         info = studio.find_project(store.project)
         if not info or project_key(info) != store.key:
             return {
-                "connection": f"Not in this Label Studio. Its state stays in {store.folder}.",
+                "connection": f"Not in this Label Studio. `altlas export` writes the copy in {store.folder}.",
                 "report": None,
             }
         project = Project.of(info, studio)

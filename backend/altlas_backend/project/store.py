@@ -37,6 +37,10 @@ COMMIT;
 _log = logging.getLogger(__name__)
 
 
+class StoreError(InputError):
+    """The file cannot be read or written."""
+
+
 def project_key(project: Json) -> str:
     """The id and creation time, as `/setup` gives them: a new Label Studio reuses ids, but not both."""
     return f"{int(project['id'])}.{int(datetime.fromisoformat(project['created_at']).timestamp())}"
@@ -91,12 +95,28 @@ class Store:
 
     def shelf(self, name: str, field: str = "") -> dict[str, Any]:
         """A shelf's records, or just one field of each."""
+        return dict(self.stream(name, field))
+
+    def stream(self, shelf: str, field: str = "") -> Iterator[tuple[str, Any]]:
+        """As `shelf`, without holding all of it."""
         column = "json_quote(json_extract(value, :path))" if field else "value"
+        query = f"SELECT key, {column} FROM records WHERE shelf = :shelf"
         with self._connection() as db:
-            rows = db.execute(
-                f"SELECT key, {column} FROM records WHERE shelf = :name", {"name": name, "path": f"$.{field}"}
-            )
+            for key, value in db.execute(query, {"shelf": shelf, "path": f"$.{field}"}):
+                yield key, json.loads(value)
+
+    def pick(self, shelf: str, keys: Iterable[object]) -> dict[str, Any]:
+        """Those of the records that exist."""
+        query = "SELECT key, value FROM records WHERE shelf = ? AND key IN (SELECT value FROM json_each(?))"
+        with self._connection() as db:
+            rows = db.execute(query, (shelf, json.dumps([str(key) for key in keys])))
             return {key: json.loads(value) for key, value in rows}
+
+    def task_ids(self) -> frozenset[int]:
+        with self._connection() as db:
+            return frozenset(
+                int(key) for (key,) in db.execute("SELECT key FROM records WHERE shelf = 'tasks'")
+            )
 
     def write(self, shelves: Mapping[str, Mapping[str, object]]) -> None:
         """Changes records on any shelves, all or none. A value of None deletes its record."""
@@ -138,7 +158,21 @@ class Store:
     def _connection(self) -> Iterator[sqlite3.Connection]:
         path = self.folder / "state.sqlite"
         try:
-            with closing(sqlite3.connect(path, timeout=30)) as db, db:
+            with closing(_connect(path)) as db, db:
                 yield db
         except sqlite3.DatabaseError as error:
-            raise InputError(f"Cannot use {path}: {error}. Check the disk, or restore a backup.") from error
+            raise StoreError(
+                f"Cannot use {path}: {error}. Check that its disk has room, or restore a backup."
+            ) from error
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    db = sqlite3.connect(path, timeout=30)
+    try:
+        db.execute("PRAGMA user_version")
+    except sqlite3.OperationalError:
+        # Sharing the file takes a second one, even to read. A full disk has no room for that.
+        db.close()
+        db = sqlite3.connect(path, timeout=30)
+        db.execute("PRAGMA locking_mode = EXCLUSIVE")
+    return db

@@ -3,7 +3,7 @@
 import re
 import shutil
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from altlas_backend.project.store import Store
@@ -35,6 +35,11 @@ class Version:
     def name(self) -> str:
         return version_name(self.number)
 
+    @property
+    def parts(self) -> list[tuple[str, int]]:
+        numbers = {"model": self.model, "ranker": self.ranker, "maps": self.maps}
+        return [(part, number) for part, number in numbers.items() if number is not None]
+
 
 def version_name(number: int) -> str:
     return f"altlas-{number}"
@@ -54,11 +59,11 @@ def part_folder(store: Store, number: int, part: str) -> Path:
     return store.folder / "versions" / str(number) / part
 
 
-def new_number(store: Store) -> int:
-    """Never one that a failed round has used, since that round may have sent predictions."""
-    number: int = store.get("last_number", 0) + 1
+def successor(store: Store, old: Version) -> Version:
+    """The same models under a new number: never a failed round's, since that may have sent predictions."""
+    number = store.get("last_number", 0) + 1
     store.set(last_number=number)
-    return number
+    return replace(old, number=number, created=time.time())
 
 
 def activate(store: Store, version: Version, **state: object) -> None:
@@ -67,7 +72,16 @@ def activate(store: Store, version: Version, **state: object) -> None:
     kept = versions[-KEPT_VERSIONS:]
     records = {str(old.number): None for old in versions} | {str(new.number): asdict(new) for new in kept}
     store.write({"versions": records, "state": {"version": version.number, **state}})
-    used = {str(number) for new in kept for number in (new.model, new.ranker, new.maps)}
-    for folder in store.folder.glob("versions/*"):
-        if folder.name not in used:
-            shutil.rmtree(folder)
+    remove_unused(store)
+
+
+def remove_unused(store: Store) -> None:
+    """Deletes the parts that no kept version serves: old ones, and what a failed round left."""
+    used = {
+        part_folder(store, number, part) for version in kept_versions(store) for part, number in version.parts
+    }
+    for folder in store.folder.glob("versions/*/"):
+        for part in set(folder.glob("*/")) - used:
+            shutil.rmtree(part)
+        if not any(folder.iterdir()):
+            folder.rmdir()

@@ -60,10 +60,23 @@ def ensure_webhook(project: Project, target: int, backend_url: str, replaces: st
         "headers": {"Authorization": f"Basic {secret}"} if secret else {},
     }
     hooks = project.studio.get("/api/webhooks/", project=target)
-    if hook := next((hook for hook in hooks if hook["url"] in (url, old_url)), None):
-        project.studio.patch(f"/api/webhooks/{hook['id']}/", fields)
-    else:
-        project.studio.post("/api/webhooks/", {"project": target, **fields})
+    try:
+        if hook := next((hook for hook in hooks if hook["url"] in (url, old_url)), None):
+            # Label Studio makes the first hook itself, also to an address that it would refuse from us.
+            changed = {name: value for name, value in fields.items() if hook[name] != value}
+            project.studio.patch(f"/api/webhooks/{hook['id']}/", changed)
+        else:
+            project.studio.post("/api/webhooks/", {"project": target, **fields})
+    except LabelStudioError as error:
+        if error.status != 400:
+            raise
+        _log.warning(
+            "Project %d gets no webhook, and is read only every %g seconds. Label Studio wants an IP address "
+            "or a name with a dot, such as the network alias altlas.internal. %s",
+            target,
+            project.settings.rounds.poll_seconds,
+            error,
+        )
 
 
 def point_at_current(project: Project) -> None:
@@ -87,7 +100,7 @@ def point_at_current(project: Project) -> None:
     selected = info["model_version"]
     # An owner who turned pre-labels off, or chose another model's, is not overruled.
     ours_to_set = info["show_collab_predictions"] and (not selected or VERSION_NAME.fullmatch(selected))
-    known = (backend and backend["title"] == name) or name in _stored_versions(project, project.id)
+    known = (backend and backend["title"] == name) or name in project.studio.prediction_counts(project.id)
     if selected != name and ours_to_set and known:
         project.studio.patch(f"/api/projects/{project.id}/", {"model_version": name})
 
@@ -98,7 +111,7 @@ def prune_predictions(project: Project, target: int, current: str) -> None:
     known = project.store.get(key, {})
     superseded = {
         name: known.get(name, now)
-        for name in _stored_versions(project, target)
+        for name in project.studio.prediction_counts(target)
         if VERSION_NAME.fullmatch(name) and name != current
     }
     project.store.set(**{key: superseded})
@@ -114,11 +127,6 @@ def prune_predictions(project: Project, target: int, current: str) -> None:
             # Deleting any version unselects a live backend.
             if selected:
                 project.studio.patch(f"/api/projects/{target}/", {"model_version": selected})
-
-
-def _stored_versions(project: Project, target: int) -> list[str]:
-    listed = project.studio.get(f"/api/projects/{target}/model-versions/", extended="true")
-    return [version["model_version"] or "" for version in listed["static"] or []]
 
 
 def _backend_fields(project: Project, url: str, title: str) -> Json:

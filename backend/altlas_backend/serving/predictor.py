@@ -1,6 +1,7 @@
 """Answers `/predict`: single tasks first, and a long request only as far as time allows."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,7 @@ from altlas_backend.label_studio.client import Json
 from altlas_backend.label_studio.config import LabelConfig
 from altlas_backend.project.blind import draw
 from altlas_backend.project.scoring import Scored, Scorer
-from altlas_backend.project.store import Store
+from altlas_backend.project.store import Store, StoreError
 from altlas_backend.project.versions import current_version
 from altlas_backend.settings import Settings
 
@@ -45,13 +46,16 @@ class Predictor:
         if len(tasks) == 1:
             with self._going_first():
                 scored = dict(zip(usable, scorer.score(list(usable.values())) if usable else [], strict=True))
-            store.claim(number, [task.task for task in scored.values()], since=time.time())
         else:
             scored = self._in_steps(scorer, usable, deadline)
-            # The worker scores the same pool, and may have sent some of these in the meantime.
-            ours = set(store.claim(number, {task.task for task in scored.values()}, since=began))
+        try:
+            # The worker scores the same pool, and may have sent some of a long request in the meantime.
+            since = began if len(tasks) > 1 else math.inf
+            ours = set(store.claim(number, {task.task for task in scored.values()}, since=since))
             scored = {index: task for index, task in scored.items() if task.task in ours or not task.task}
-        scorer.remember_withheld(list(scored.values()))
+            scorer.remember_withheld(list(scored.values()))
+        except StoreError as error:
+            _log.warning("Project %d: predictions go on. %s", store.project, error)
 
         texts = [f"{task.text} {task.text2}" for task in scored.values()]
         priorities = [draw(number, task.task) if task.blind else task.priority for task in scored.values()]

@@ -4,7 +4,7 @@ import hmac
 import logging
 from typing import Annotated, Any, TypeVar
 
-from flask import Flask, Response, abort, jsonify, request, send_file
+from flask import Flask, Response, abort, jsonify, request, send_from_directory
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 from werkzeug.exceptions import HTTPException
 
@@ -14,8 +14,9 @@ from altlas_backend.label_studio.client import Json
 from altlas_backend.label_studio.config import parse_config
 from altlas_backend.project.store import PROJECT_KEY, Store
 from altlas_backend.project.versions import current_version, kept_versions, part_folder
+from altlas_backend.serving.live_settings import LiveSettings
 from altlas_backend.serving.predictor import Predictor
-from altlas_backend.settings import Settings, load_settings
+from altlas_backend.settings import Settings
 
 MAX_REQUEST_BYTES = 128 * 2**20
 MAX_TASKS = 100_000
@@ -65,6 +66,7 @@ def create_app(settings: Settings, predictor: Predictor) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     home = settings.home
+    settings_of = LiveSettings(settings).of
 
     @app.before_request
     def check_password() -> Response | None:
@@ -86,7 +88,7 @@ def create_app(settings: Settings, predictor: Predictor) -> Flask:
     def setup() -> Json:
         # The body also holds a token and an address. Neither is used or logged.
         body = _body(_Setup)
-        parse_config(body.label_config, _settings_of(body.project).connectives)
+        parse_config(body.label_config, settings_of(body.project).connectives)
         store = Store(home, body.project)
         if not store.get("wired"):
             signals.send(home, store.project, "wake")
@@ -95,7 +97,7 @@ def create_app(settings: Settings, predictor: Predictor) -> Flask:
     @app.post("/predict")
     def predict() -> Json:
         body = _body(_Predict)
-        own = _settings_of(body.project)
+        own = settings_of(body.project)
         config = parse_config(body.label_config, own.connectives)
         tasks = [{"id": task.id, "data": task.data} for task in body.tasks]
         return {"results": predictor.predict(Store(home, body.project), config, own, tasks)}
@@ -128,7 +130,7 @@ def create_app(settings: Settings, predictor: Predictor) -> Flask:
         maps = current_version(store).maps
         if maps is None:
             abort(404, "The report comes with the first round that has votes.")
-        page = send_file((part_folder(store, maps, "maps") / "report.html").resolve())
+        page = send_from_directory(part_folder(store, maps, "maps").resolve(), "report.html")
         page.headers["Content-Security-Policy"] = _REPORT_POLICY
         return page
 
@@ -155,10 +157,6 @@ def _body(model: type[_Body]) -> _Body:
         raise InputError(
             f"Bad request: {'.'.join(map(str, fault['loc'])) or 'body'}: {fault['msg']}"
         ) from None
-
-
-def _settings_of(key: str) -> Settings:
-    return load_settings(int(key.partition(".")[0]))
 
 
 def _error(message: str, status: int) -> Response:

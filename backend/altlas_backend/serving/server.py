@@ -1,8 +1,6 @@
 """`altlas serve`: the routes under waitress, with the worker beside them."""
 
 import logging
-import signal
-import sys
 
 import waitress
 
@@ -40,7 +38,6 @@ def serve(settings: Settings, host: str, port: int) -> None:
         ) from error
     if trains:
         keep_worker_running()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     _log.info("Serving on http://%s:%d", host, port)
     server.run()
 

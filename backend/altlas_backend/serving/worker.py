@@ -8,27 +8,31 @@ import threading
 import time
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 
 from filelock import FileLock
 
 from altlas.encoding.encoder import Encoder
 from altlas.errors import InputError
 from altlas_backend import signals
-from altlas_backend.curation.curate import curate
-from altlas_backend.label_studio.client import LabelStudio
+from altlas_backend.curation.curate import curate, read_dataset
+from altlas_backend.label_studio.client import LabelStudio, LabelStudioDown
 from altlas_backend.logs import start_logging
+from altlas_backend.project.failures import attempt
 from altlas_backend.project.handle import Project
-from altlas_backend.project.mirror import refresh_mirror
-from altlas_backend.project.pool import unscored
-from altlas_backend.project.rounds import improve_when_idle, publish, recording_errors, run_round
+from altlas_backend.project.mirror import reconcile, reconciliation_due, refresh_mirror
+from altlas_backend.project.parts import damaged_parts
+from altlas_backend.project.publishing import publish
+from altlas_backend.project.rounds import reconfigured, run_round
 from altlas_backend.project.store import Store, project_key
+from altlas_backend.project.training import self_train_version
 from altlas_backend.project.versions import current_version
-from altlas_backend.project.wiring import point_at_current
 from altlas_backend.serving.schedule import seconds_until_round
 from altlas_backend.settings import Settings, load_settings
 
 _TICK_SECONDS = 0.5
 _SCORING_SECONDS = 60  # Then other projects, and this one's next round, get their turn.
+_RECONCILED_TASKS = 1000
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 10, 900
 
 _log = logging.getLogger("altlas_backend.worker")
@@ -59,7 +63,7 @@ class Worker:
             try:
                 store, turn = Store(home, key), self._turns[key]
                 if (store.project, "train") in taken:
-                    store.set(requested=True)
+                    store.set(requested=time.time())
                     turn.not_before = 0
                 if woken and woken & {review["project"] for review in store.shelf("reviews").values()}:
                     turn.due, turn.curated = 0, -math.inf
@@ -78,13 +82,15 @@ class Worker:
 
     def _visit(self, store: Store, turn: _Turn) -> None:
         try:
-            with store.exclusive(), recording_errors(store, clear=turn.failures > 0):
+            with attempt(store, clear=turn.failures > 0):
                 turn.due, turn.round_coming = time.time() + self._settings.rounds.poll_seconds, False
                 if project := self._connected(store):
                     self._tend(project, turn)
             turn.failures = 0
         except Exception as error:
             wait = min(_FIRST_RETRY_SECONDS * 2**turn.failures, _LAST_RETRY_SECONDS)
+            if isinstance(error, LabelStudioDown):
+                wait = min(wait, 3 * _FIRST_RETRY_SECONDS)  # Asking again costs nothing.
             turn.due, turn.not_before, turn.failures = 0, time.time() + wait, turn.failures + 1
             known = isinstance(error, InputError | OSError)
             _log.error("Project %d: %s (next try in %d s)", store.project, error, wait, exc_info=not known)
@@ -99,25 +105,28 @@ class Worker:
 
     def _tend(self, project: Project, turn: _Turn) -> None:
         store, rounds, started = project.store, project.settings.rounds, time.time()
-        refresh_mirror(project.studio, store)
-        # A busy crowd wakes the worker all the time, and reading must not load Label Studio much.
-        turn.not_before = time.time() + max(1, min(4 * (time.time() - started), 60))
-        turn.due = time.time() + rounds.poll_seconds
-
+        polled = started - turn.curated >= rounds.poll_seconds
+        turn.due, asked_before = started + rounds.poll_seconds, self._studio.usage.seconds
+        if reconciliation_due(project) and not reconcile(project, _RECONCILED_TASKS):
+            turn.due = 0
+        if reconfigured(project) or (polled and damaged_parts(store, current_version(store))):
+            store.set(requested=started)
+        if seconds_until_round(store, rounds, time.time()) != 0:
+            refresh_mirror(project)
         if seconds_until_round(store, rounds, time.time()) == 0:
             run_round(project, self._encoder, _SCORING_SECONDS)
             turn.due, turn.curated = 0, time.time()
             return
-        polled = time.time() - turn.curated >= rounds.poll_seconds
+
         if polled or project.settings.order.adaptive_overlap:
             curate(project)
             turn.curated = time.time()
-        version = current_version(store)
-        if polled or unscored(project, version):
-            if not publish(project, version, self._encoder, _SCORING_SECONDS):
-                turn.due = 0
+        if publish(project, current_version(store), self._encoder, _SCORING_SECONDS):
+            # A busy crowd wakes the worker all the time, and reading must not load Label Studio much.
+            load = 0 if polled else self._studio.usage.seconds - asked_before
+            turn.not_before = time.time() + max(1, min(3 * load, 60))
         else:
-            point_at_current(project)
+            turn.due = 0
 
         wait = seconds_until_round(store, rounds, time.time())
         turn.round_coming = wait is not None
@@ -134,7 +143,10 @@ class Worker:
         if time.time() < idle_at:
             turn.due = min(turn.due, idle_at)
         elif not any(other.round_coming for other in self._turns.values()):
-            improve_when_idle(project, self._encoder, lambda: signals.any_waiting(home), _SCORING_SECONDS)
+            should_stop = partial(signals.any_waiting, home)
+            if version := self_train_version(project, read_dataset(project), self._encoder, should_stop):
+                publish(project, version, self._encoder, _SCORING_SECONDS)
+                turn.due = 0
 
 
 def _end_with_server() -> None:

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 
-_RESTART_SECONDS = 5
+_RESTART_SECONDS = 2
 
 _log = logging.getLogger(__name__)
 
