@@ -198,3 +198,12 @@ def test_votes_in_a_json_list_are_not_called_an_export(write):
         read_source(
             [write("items.csv", "item,text\n1,Rain."), write("votes.json", [{"item": 1, "label": "a"}])]
         )
+
+
+def test_a_table_of_ground_truth_is_neither_skipped_nor_counted_silently(write, tmp_path, caplog):
+    paths = [write("items.csv", "item,text\n1,Rain.")]
+    paths += [write(name, "item,label\n1,a") for name in ("votes.csv", "gold.csv")]
+    assert len(read_source([tmp_path]).table().votes) == 1
+    assert "skipped (1): gold.csv" in caplog.text
+    assert len(read_source(paths).table().votes) == 2
+    assert "took ground truth as votes" in caplog.text

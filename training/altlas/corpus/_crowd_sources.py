@@ -9,6 +9,7 @@ from altlas.corpus._formats import File
 from altlas.corpus._source import Marking, Source
 from altlas.corpus._spelling import usual_spellings
 from altlas.corpus._tables import Table, read_table, with_roles
+from altlas.corpus._text_files import warn_of
 from altlas.corpus.crowd_files import _items_of, _votes_of
 from altlas.corpus.records import LABEL_SEPARATOR, NO_SPAN, SPAN_COLUMNS, CrowdTable, Span
 from altlas.errors import InputError
@@ -26,6 +27,8 @@ def read_tables(name: str, files: Sequence[File], named: Mapping[str, str], text
     elif len(files) == 1 and not texts and "label" not in roles[0]:
         with_texts = [files[0]]
     votes = [read_table(file.path, ("item", "label"), named) for file in files if file not in with_texts]
+    gold = [str(table.path) for table in votes if table.path.stem.lower() == "gold"]
+    warn_of(name, "took ground truth as votes; leave the file out unless that is meant", gold)
     if not with_texts and not texts:
         raise InputError(
             f"{name}: no table has a column `text`. Give the items too, or name it with --column text=NAME."

@@ -101,7 +101,13 @@ def _tables_in(folder: Path) -> list[Path]:
         for path in sorted(folder.iterdir(), reverse=True)
         if path.suffix.lower() in _TABLE_SUFFIXES
     }
-    return [found[name] for name in ("items", "votes") if name in found] if "items" in found else []
+    if "items" not in found:
+        return []
+    tables = [found.pop(name) for name in ("items", "votes") if name in found]
+    warn_of(
+        folder, "read only the items and votes, and skipped", sorted(path.name for path in found.values())
+    )
+    return tables
 
 
 def _texts_in(folder: Path) -> list[Path]:
