@@ -10,6 +10,11 @@ settings.load_profile("quick")
 pytest_plugins = ["tests.tiny_encoder"]
 
 
+def pytest_collection_modifyitems(items):
+    """The long files first, so that two processes end together."""
+    items.sort(key=lambda item: item.path.parent.name not in ("live", "cluster", "installing"))
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """Public datasets that are not part of the repository."""

@@ -56,7 +56,8 @@ def load(project: Project, tasks: Sequence[Incoming]) -> None:
         _identity(task["data"], config): number
         for number, task in studio.list_tasks(project.id, "data").items()
     }
-    new, known = [], {}
+    new: list[Json] = []
+    known = {}
     for data, task in usable:
         annotations = [
             as_annotation(answer, str(task.data["text"]), config, spellings, accounts)
@@ -70,7 +71,7 @@ def load(project: Project, tasks: Sequence[Incoming]) -> None:
     try:
         studio.import_tasks(project.id, new)
     except LabelStudioError as error:
-        holding = [task["data"]["item"] for task in new if _NUL.search(json.dumps(task))]
+        holding = [task["data"].get("item") for task in new if _NUL.search(json.dumps(task))]
         if error.status != 500 or not holding:
             raise
         raise LabelStudioError(

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from altlas.corpus.senses import Hierarchy
 from altlas.encoding.encoder import Encoder
@@ -30,9 +31,13 @@ def train_version(project: Project, dataset: Dataset, old: Version, encoder: Enc
     version = replace(successor(store, old), message="")
     if config.spans:
         current = span_model(store, old, config, encoder)
-        control = _control(project, dataset)
         outcome = retrain(
-            dataset.paragraphs(), config.labels, current, encoder, settings.spans, control=control
+            dataset.paragraphs(),
+            config.labels,
+            current,
+            encoder,
+            settings.spans,
+            **_task_roles(project, dataset),
         )
         version = _with_model(store, version, outcome)
 
@@ -82,7 +87,7 @@ def self_train_version(
         encoder,
         project.settings.spans,
         should_stop,
-        control=_control(project, dataset),
+        **_task_roles(project, dataset),
     )
     if should_stop():
         return None
@@ -109,5 +114,6 @@ def _with_model(store: Store, version: Version, outcome: Retraining) -> Version:
     return replace(version, model=version.number)
 
 
-def _control(project: Project, dataset: Dataset) -> list[str]:
-    return [str(task) for task in project.control_tasks(dataset.snapshot)]
+def _task_roles(project: Project, dataset: Dataset) -> dict[str, Any]:
+    roles = {"control": project.control_tasks(dataset.snapshot), "curated": dataset.verdicts}
+    return {role: [str(task) for task in tasks] for role, tasks in roles.items()}

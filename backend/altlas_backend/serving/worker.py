@@ -120,7 +120,7 @@ class Worker:
 
         if polled or project.settings.order.adaptive_overlap:
             curate(project)
-            turn.curated = time.time()
+            turn.curated = started
         if publish(project, current_version(store), self._encoder, _SCORING_SECONDS):
             # A busy crowd wakes the worker all the time, and reading must not load Label Studio much.
             load = 0 if polled else self._studio.usage.seconds - asked_before
