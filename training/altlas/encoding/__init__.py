@@ -2,5 +2,6 @@
 
 import os
 
-# ONNX Runtime reports to Microsoft unless this is set before it is imported.
+# ONNX Runtime and Hugging Face's client report to their makers unless these are set before they are imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
