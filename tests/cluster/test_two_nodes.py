@@ -7,6 +7,7 @@ import pytest
 from altlas.cluster import pool
 from altlas.corpus.paragraph_files import paragraph_json
 from altlas.encoding.encoder import Encoder
+from altlas.errors import InputError
 from tests.cartography.crowds import simulate
 from tests.made_up_spans import made_up
 
@@ -27,7 +28,7 @@ def test_train_and_tag_give_the_bytes_of_one_machine(altlas, cluster, monkeypatc
     write("train.jsonl", made_up(60))
     write("dev.jsonl", made_up(20, seed=1))
     write("pool.jsonl", made_up(100, seed=2))
-    write("texts.jsonl", made_up(1100, seed=3))  # Enough for several groups in a block.
+    write("texts.jsonl", made_up(1030, seed=3))  # Enough for several groups in a block.
     train = "train train.jsonl --dev dev.jsonl --unlabelled pool.jsonl"
     altlas(f"{train} --out alone", home="other")
     expected = altlas("tag texts.jsonl --model alone", home="other").out
@@ -39,7 +40,7 @@ def test_train_and_tag_give_the_bytes_of_one_machine(altlas, cluster, monkeypatc
     assert files("shared") == files("alone")
 
     printed = altlas(f"tag texts.jsonl --model shared --ray {cluster}")
-    assert (len(by_node(printed)), sum(by_node(printed))) == (2, 1100)
+    assert (len(by_node(printed)), sum(by_node(printed))) == (2, 1030)
     assert printed.out == expected
     assert expected.count('"sense"') > 100
 
@@ -69,6 +70,17 @@ def test_a_node_without_the_encoder_is_named_and_nothing_is_lost(altlas, cluster
     assert Path("out.jsonl").read_text() == "earlier"
 
 
+def test_an_error_in_mid_run_is_the_users_and_what_ray_prints_is_no_result(cluster, capfd):
+    def work(texts):
+        raise InputError(f"No {texts[0]}.\nMend it.")
+
+    message = r"^On the Ray node \S+ No rain. Mend it.$"
+    with pytest.raises(InputError, match=message), pool.connect(cluster, 0) as joined:
+        print("(raylet) As Ray's own thread would.")
+        next(joined.run(lambda: work, [["rain"]]))
+    assert capfd.readouterr().out == ""
+
+
 def test_nodes_with_too_few_cpus_are_refused(altlas, cluster, monkeypatch):
     write("texts.jsonl", made_up(3))
     monkeypatch.setenv("ALTLAS_ENCODER__THREADS", "2")
@@ -78,7 +90,7 @@ def test_nodes_with_too_few_cpus_are_refused(altlas, cluster, monkeypatch):
 
 def test_a_cluster_that_others_fill_is_refused(cluster, monkeypatch):
     monkeypatch.setattr(pool, "_FREEING_SECONDS", 0)
-    with pytest.raises(pool.InputError, match="leave 0 free"), pool.connect(cluster, 0) as joined:
+    with pytest.raises(InputError, match="leave 0 free"), pool.connect(cluster, 0) as joined:
         import ray
 
         ray.util.placement_group([{"CPU": 1}] * 2).wait(30)

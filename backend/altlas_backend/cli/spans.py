@@ -93,6 +93,7 @@ def tag(
     if out and out.exists() and out.samefile(file):
         raise InputError(f"--out would overwrite {file}. Give it another name.")
 
+    standard_output = sys.stdout  # Taken now, as a cluster turns it aside.
     with nullcontext() if ray is None else connect(ray, settings.encoder.threads) as cluster:
         from altlas.cluster.tagging import find_spans
         from altlas.encoding.encoder import Encoder
@@ -107,7 +108,7 @@ def tag(
         first = list(islice(found, 1))  # A cluster that fails to start must not cost the file that is there.
         if out:
             out.parent.mkdir(parents=True, exist_ok=True)
-        with out.open("wb") if out else nullcontext(sys.stdout.buffer) as lines:
+        with out.open("wb") if out else nullcontext(standard_output.buffer) as lines:
             for paragraph, spans in zip(paragraphs, chain(first, found), strict=True):
                 lines.write(f"{paragraph_json(replace(paragraph, spans=spans, doc=''))}\n".encode())
 

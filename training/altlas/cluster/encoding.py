@@ -1,7 +1,7 @@
 """Encoding on a cluster. It fills the local cache, so the work that follows is the same as without one."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -25,16 +25,18 @@ def encode_for_training(
     unlabelled: Sequence[str],
     settings: SpanSettings,
 ) -> None:
-    texts = [*(paragraph.text for paragraph in labelled), *choose_pool(unlabelled, labelled, settings)]
-    _fill_cache(pool, encoder, texts, Worth.TOKENS)  # Training raises the worth of those that it learns from.
+    worths = dict.fromkeys((paragraph.text for paragraph in labelled), Worth.LABELLED_TOKENS)
+    _fill_cache(
+        pool, encoder, worths | dict.fromkeys(choose_pool(unlabelled, labelled, settings), Worth.TOKENS)
+    )
 
 
 def encode_for_map(pool: Pool, encoder: Encoder, table: CrowdTable) -> None:
     items = table.items[table.items["item"].isin(table.votes["item"])]
     if are_spans(items):
-        _fill_cache(pool, encoder, items["text"], Worth.LABELLED_TOKENS)
+        _fill_cache(pool, encoder, dict.fromkeys(items["text"], Worth.TOKENS))
     else:
-        _fill_cache(pool, encoder, filter(None, [*items["text"], *items["text2"]]), None)
+        _fill_cache(pool, encoder, dict.fromkeys(filter(None, [*items["text"], *items["text2"]])))
 
 
 def node_settings(settings: EncoderSettings, pool: Pool) -> EncoderSettings:
@@ -43,27 +45,28 @@ def node_settings(settings: EncoderSettings, pool: Pool) -> EncoderSettings:
     return settings.model_copy(update={"name": name, "threads": pool.threads})
 
 
-def _fill_cache(pool: Pool, encoder: Encoder, texts: Iterable[str], token_worth: Worth | None) -> None:
-    """Without a worth for token vectors, only pooled ones are wanted."""
+def _fill_cache(pool: Pool, encoder: Encoder, worths: Mapping[str, Worth | None]) -> None:
+    """`worths` gives the worth of each text's token vectors, or None where only pooled ones are wanted."""
     room = encoder.settings.cache_gigabytes * 1e9
     if not room:
         raise InputError("--ray fills the cache, which is off. Set ALTLAS_ENCODER__CACHE_GIGABYTES above 0.")
-    kind = "pooled" if token_worth is None else "token"
+    kind = "pooled" if None in worths.values() else "token"
 
-    def lacking(among: Iterable[str]) -> list[str]:
-        return [text for text in among if not encoder._cache.has(encoder._key(kind, text))]
+    def lacking() -> list[str]:
+        return [text for text in worths if not encoder._cache.has(encoder._key(kind, text))]
 
-    distinct = dict.fromkeys(texts)
-    wanted = lacking(distinct)
-    logger.info("The cache lacks %d of %d texts", len(wanted), len(distinct))
+    wanted = lacking()
+    logger.info("The cache lacks %d of %d texts", len(wanted), len(worths))
+    # A driver with a GPU does without int8, and so must its nodes.
     settings = node_settings(encoder.settings, pool).model_copy(update={"int8": encoder._int8})
     start = partial(_start, settings, encoder._key_prefix, {kind, "pooled"})
     for fresh in pool.run(start, list(in_groups(wanted))):
         room -= sum(array.nbytes for new in fresh.values() for array in new[kind].values())
         if room < 0:  # More would push out the first.
             break
-        encoder._store(fresh, token_worth)
-    if left := lacking(distinct):
+        for worth in {worths[text] for text in fresh}:
+            encoder._store({text: new for text, new in fresh.items() if worths[text] == worth}, worth)
+    if left := lacking():
         logger.warning(
             "The cache could not keep %d texts, so this machine encodes them. "
             "Raise ALTLAS_ENCODER__CACHE_GIGABYTES, or free some disk space.",

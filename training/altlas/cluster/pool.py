@@ -5,13 +5,16 @@ import os
 import pickle
 import re
 import socket
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from itertools import chain
+from pathlib import Path
 from typing import Any, TypeVar
 
 from altlas.errors import InputError
@@ -30,23 +33,28 @@ _ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
     # Takes a loopback address as it stands. Ray would swap it for the one that routes to a public DNS server.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-    # Ray would try a wrong address for minutes, and log each try.
+    # Ray would try a wrong address for minutes.
     "RAY_NUM_REDIS_GET_RETRIES": "1",
     "RAY_gcs_server_request_timeout_seconds": "10",
-    "RAY_BACKEND_LOG_LEVEL": "fatal",
+    "RAY_gcs_rpc_server_connect_timeout_s": "1",
+    "RAY_py_gcs_connect_timeout_s": "5",
+    "RAY_BACKEND_LOG_LEVEL": "fatal",  # Its C++ core warns of what concerns no user.
 }
 
 
+@dataclass
 class Pool:
     """Comes from `connect`. Each actor takes `threads` CPUs."""
 
-    def __init__(self, threads: int) -> None:
-        self.threads = threads
+    threads: int
 
     def run(
         self, start: Callable[[], Callable[[list[str]], _Result]], groups: Sequence[list[str]]
     ) -> Iterator[_Result]:
-        """Each actor calls `start` once, and what that gives on some groups. No result comes before all start."""
+        """A result for each group, in order. Each actor calls `start` once, to get the function to apply.
+
+        All actors start before the first result, so a node that cannot work fails the run at once.
+        """
         import ray.data
 
         if not groups:
@@ -74,7 +82,7 @@ class Pool:
 
         by_node: Counter[str] = Counter()
         total, reported = sum(map(len, groups)), time.monotonic()
-        blocks = dataset.iter_batches(batch_size=None, batch_format="pyarrow")
+        blocks: Any = dataset.iter_batches(batch_size=None, batch_format="pyarrow")
         for row in chain.from_iterable(block.to_pylist() for block in blocks):
             by_node[row["node"]] += row["texts"]
             yield from pickle.loads(row["results"])
@@ -107,7 +115,10 @@ class Pool:
 
 @contextmanager
 def connect(address: str, threads: int) -> Iterator[Pool]:
-    """With 0 `threads`, each actor takes one CPU. What fails on the cluster is raised as an InputError."""
+    """With 0 `threads`, each actor takes one CPU. What fails on the cluster is raised as an InputError.
+
+    Meanwhile `sys.stdout` leads to standard error, since Ray prints its news there.
+    """
     if not (find_spec("ray") and find_spec("pyarrow")):
         raise InputError("--ray needs Ray Data. In a clone of altlas, run: pip install '.[ray]'")
     if address != "auto":
@@ -116,20 +127,42 @@ def connect(address: str, threads: int) -> Iterator[Pool]:
         os.environ.setdefault(name, value)
     import ray
 
+    with redirect_stdout(sys.stderr):
+        try:
+            _join(address)
+            yield Pool(threads or 1)
+        except ray.exceptions.RayError as error:
+            raise InputError(_explained(error)) from error
+        finally:
+            ray.shutdown()
+
+
+def _join(address: str) -> None:
+    import ray
+
     try:
-        ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL)
+        with _muted():
+            ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL)
     except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
-        ray.shutdown()
         raise InputError(
-            f"Cannot join the Ray cluster at {address}: {' '.join(str(error).split()).rstrip('.')}. Give the "
-            "address that `ray start --head` printed, and run altlas on one of the cluster's nodes."
+            f"Cannot join the Ray cluster at {address}: {_one_line(error).rstrip('.')}. Give the address "
+            "that `ray start --head` printed, and run altlas on one of the cluster's nodes."
         ) from error
+
+
+@contextmanager
+def _muted() -> Iterator[None]:
+    """Until it has joined, Ray's C++ core logs straight to standard output and error."""
+    saved = {stream: os.dup(stream) for stream in (1, 2)}
     try:
-        yield Pool(threads or 1)
-    except (ray.exceptions.RayError, _NodeError) as error:
-        raise InputError(_explained(error)) from error
+        with Path(os.devnull).open("wb") as nowhere:
+            for stream in saved:
+                os.dup2(nowhere.fileno(), stream)
+        yield
     finally:
-        ray.shutdown()
+        for stream, copy in saved.items():
+            os.dup2(copy, stream)
+            os.close(copy)
 
 
 def _knock(address: str) -> None:
@@ -160,11 +193,15 @@ def _explained(error: Exception) -> str:
     )
 
 
+def _one_line(error: Exception) -> str:
+    return " ".join(str(error).split())
+
+
 def _on_node(work: Callable[[], _Result]) -> _Result:
     try:
         return work()
     except InputError as error:
-        raise _NodeError(f"On the Ray node {socket.gethostname()}: {error}") from None
+        raise _NodeError(f"On the Ray node {socket.gethostname()}: {_one_line(error)}") from None
 
 
 class _Actor:
