@@ -28,20 +28,21 @@ def machine(tmp_path_factory, inputs):
         yield SimpleNamespace(port=port, home=home, call=lambda *call: process.submit(*call).result())
 
 
+def test_a_downloaded_model_needs_no_hub(machine, tiny_encoder_folder):
+    with hub(machine.port, tiny_encoder_folder) as asked:
+        assert machine.call(fingerprint, "tests/kept") == fingerprint(str(tiny_encoder_folder))
+        assert all("tests/kept" in path for path in asked), "a fresh process sends no telemetry"
+        asked.clear()
+        assert machine.call(fingerprint, "tests/kept") == fingerprint(str(tiny_encoder_folder))
+        assert not asked
+
+
 @pytest.mark.parametrize("command", ["tag plain.txt", "map items.csv votes.csv --out offline", "serve"])
 def test_without_a_network_it_names_the_model_and_the_way_out(machine, command):
     status, message = machine.call(run_altlas, command.split())
     assert status == 2
     assert "hf download FacebookAI/roberta-base" in message and "ALTLAS_ENCODER__NAME" in message
     assert "Retrying" not in message and "Traceback" not in message
-
-
-def test_a_downloaded_model_needs_no_hub(machine, tiny_encoder_folder):
-    with hub(machine.port, tiny_encoder_folder) as asked:
-        assert machine.call(fingerprint, "tests/kept") == fingerprint(str(tiny_encoder_folder))
-        asked.clear()
-        assert machine.call(fingerprint, "tests/kept") == fingerprint(str(tiny_encoder_folder))
-        assert not asked
 
 
 def test_damaged_weights_are_downloaded_again(machine, tiny_encoder_folder):
