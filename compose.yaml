@@ -43,6 +43,8 @@ services:
       ML_BLOCK_LOCAL_IP: "false"
       SSRF_PROTECTION_ENABLED: "false"
       DISABLE_SIGNUP_WITHOUT_LINK: "true"
+      # Without it, every import of predictions recounts the whole project.
+      fflag_fix_back_4620_memory_efficient_predictions_import_08012025_short: "true"
       COLLECT_ANALYTICS: "false"
       LATEST_VERSION_CHECK: "false"
       SENTRY_DSN: ""
