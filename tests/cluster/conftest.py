@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 import pytest
 
+from altlas.cluster import pool
 from altlas_backend.cli.main import main
 from tests.cluster.two_nodes import two_nodes
 
@@ -13,7 +14,8 @@ from tests.cluster.two_nodes import two_nodes
 def cluster():
     """The address of a running cluster."""
     on_termination = signal.getsignal(signal.SIGTERM)  # Ray sets its own.
-    with two_nodes() as (address, joining), patch.dict(os.environ, joining):
+    patient = patch.object(pool, "_FREEING_SECONDS", 60)  # Each test needs both CPUs back from the last.
+    with two_nodes() as (address, joining), patch.dict(os.environ, joining), patient:
         yield address
     signal.signal(signal.SIGTERM, on_termination)
 

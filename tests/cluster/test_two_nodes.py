@@ -28,7 +28,8 @@ def test_train_and_tag_give_the_bytes_of_one_machine(altlas, cluster, monkeypatc
     write("train.jsonl", made_up(60))
     write("dev.jsonl", made_up(20, seed=1))
     write("pool.jsonl", made_up(100, seed=2))
-    write("texts.jsonl", made_up(1030, seed=3))  # Enough for several groups in a block.
+    write("texts.jsonl", made_up(200, seed=3))
+    monkeypatch.setattr(pool, "_BLOCKS_PER_ACTOR", 3)  # So that a block holds several groups.
     train = "train train.jsonl --dev dev.jsonl --unlabelled pool.jsonl"
     altlas(f"{train} --out alone", home="other")
     expected = altlas("tag texts.jsonl --model alone", home="other").out
@@ -40,9 +41,9 @@ def test_train_and_tag_give_the_bytes_of_one_machine(altlas, cluster, monkeypatc
     assert files("shared") == files("alone")
 
     printed = altlas(f"tag texts.jsonl --model shared --ray {cluster}")
-    assert (len(by_node(printed)), sum(by_node(printed))) == (2, 1030)
+    assert (len(by_node(printed)), sum(by_node(printed))) == (2, 200)
     assert printed.out == expected
-    assert expected.count('"sense"') > 100
+    assert expected.count('"sense"') > 20
 
 
 def test_map_gives_the_files_of_one_machine(altlas, cluster, monkeypatch):
@@ -66,7 +67,7 @@ def test_a_node_without_the_encoder_is_named_and_nothing_is_lost(altlas, cluster
     Path("out.jsonl").write_text("earlier")
     monkeypatch.setenv("ALTLAS_ENCODER__NAME", str(tmp_path / "elsewhere"))
     printed = altlas(f"tag texts.jsonl --out out.jsonl --ray {cluster}", status=2)
-    assert re.fullmatch(r"Loading.*\naltlas: On the Ray node .*elsewhere.*no such folder.*\n", printed.err)
+    assert re.fullmatch(r"Ray actors.*\naltlas: On the Ray node .*elsewhere.*no such folder.*\n", printed.err)
     assert Path("out.jsonl").read_text() == "earlier"
 
 
@@ -78,7 +79,7 @@ def test_an_error_in_mid_run_is_the_users_and_what_ray_prints_is_no_result(clust
     with pytest.raises(InputError, match=message), pool.connect(cluster, 0) as joined:
         print("(raylet) As Ray's own thread would.")
         next(joined.run(lambda: work, [["rain"]]))
-    assert capfd.readouterr().out == ""
+    assert "raylet" not in "".join(capfd.readouterr())
 
 
 def test_nodes_with_too_few_cpus_are_refused(altlas, cluster, monkeypatch):

@@ -5,7 +5,6 @@ import os
 import pickle
 import re
 import socket
-import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -69,7 +68,7 @@ class Pool:
         context.enable_progress_bars = context.print_on_execution_start = False
         context.execution_options.preserve_order = True
         context.wait_for_min_actors_s = _START_SECONDS
-        logger.info("Loading the encoder into %d Ray actors", actors)
+        logger.info("Ray actors that load the encoder: %d", actors)
         dataset = ray.data.from_items(rows, override_num_blocks=len(rows)).map_batches(
             _Actor,
             fn_constructor_args=[[ray.put(start)]],  # In a list, so that Ray passes the reference on.
@@ -117,7 +116,7 @@ class Pool:
 def connect(address: str, threads: int) -> Iterator[Pool]:
     """With 0 `threads`, each actor takes one CPU. What fails on the cluster is raised as an InputError.
 
-    Meanwhile `sys.stdout` leads to standard error, since Ray prints its news there.
+    Meanwhile `sys.stdout` leads nowhere, since Ray prints each task's retry there.
     """
     if not (find_spec("ray") and find_spec("pyarrow")):
         raise InputError("--ray needs Ray Data. In a clone of altlas, run: pip install '.[ray]'")
@@ -127,7 +126,7 @@ def connect(address: str, threads: int) -> Iterator[Pool]:
         os.environ.setdefault(name, value)
     import ray
 
-    with redirect_stdout(sys.stderr):
+    with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):
         try:
             _join(address)
             yield Pool(threads or 1)
