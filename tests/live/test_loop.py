@@ -23,7 +23,7 @@ AWKWARD = (
     "Two days later, the street was dry again."
 )
 OWN_CONFIG = """<View><Labels name="{}" toName="body"><Label value="Contingency.Cause" alias="why"/></Labels>
-<Text name="body" value="$passage"/></View>"""
+<Text name="body" value="$passage" granularity="word"/></View>"""
 
 
 @pytest.fixture

@@ -117,7 +117,10 @@ def _fault(project: Project) -> str | None:
         return f"The backend refuses this project: {backend['error_message']}. See the log of `altlas serve`."
     hooks = project.studio.get("/api/webhooks/", project=project.id)
     if not any(hook["is_active"] and hook["url"].startswith(backend["url"]) for hook in hooks):
-        return f"No webhook announces annotations, so rounds come late. {mend}"
+        return (
+            f"No webhook announces annotations, so rounds come late. {mend} "
+            "Its --backend-url needs localhost, an IP address or a name with a dot."
+        )
     if project.info["sampling"] != LOWEST_SCORE_FIRST or project.info["model_version"] != backend["title"]:
         return f"The project does not use the backend's order or pre-labels. {mend}"
     return None
