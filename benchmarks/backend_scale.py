@@ -2,7 +2,7 @@
 
     python benchmarks/backend_scale.py [SMALL LARGE]
 
-The texts are made up. Each project also has a tenth as many open tasks. It takes about 45 minutes.
+The texts are made up. Each project also has a tenth as many open tasks. It takes about 35 minutes.
 """
 
 import json
@@ -103,7 +103,6 @@ def finished_round(project: Project, after: int) -> dict[str, float]:
         "seconds": last["seconds"],
         "own seconds": round(last["seconds"] - waited, 1),
         "Label Studio's share": round(waited / last["seconds"], 2),
-        "tasks read": last["tasks_read"],
     }
 
 

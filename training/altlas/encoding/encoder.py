@@ -114,8 +114,8 @@ class Encoder:
             yield from (found[text] or fresh[text][kind] for text in group)
             done += len(group)
             if fresh and time.monotonic() - reported > _PROGRESS_SECONDS:
-                logger.info("Encoded %d texts", done)
-                reported = time.monotonic()
+                logger.info("Encoded %d more texts", done)
+                reported, done = time.monotonic(), 0
 
     def _store(self, fresh: dict[str, dict[str, Arrays]], token_worth: Worth | None) -> None:
         """Without a worth for them, token vectors are left out."""
