@@ -9,7 +9,7 @@ from altlas_backend.label_studio.client import Json, LabelStudio
 from altlas_backend.label_studio.config import LabelConfig, parse_config
 from altlas_backend.project.blind import is_blind
 from altlas_backend.project.snapshot import Snapshot, read_snapshot
-from altlas_backend.project.store import Store, project_key
+from altlas_backend.project.store import Store, project_id, project_key
 from altlas_backend.project.versions import VERSION_NAME
 from altlas_backend.settings import Settings, load_settings
 
@@ -33,7 +33,7 @@ class Project:
         settings = load_settings()
         studio = LabelStudio.from_settings(settings)
         if even_deleted and not studio.find_project(number):
-            keys = [key for key in Store.keys(settings.home) if key.partition(".")[0] == str(number)]
+            keys = [key for key in Store.keys(settings.home) if project_id(key) == number]
             store = Store(settings.home, keys[-1]) if keys else None
             if store and (xml := store.get("label_config")):
                 info = {"id": number, "title": store.get("about")["title"], "label_config": xml}

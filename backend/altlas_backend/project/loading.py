@@ -71,12 +71,12 @@ def load(project: Project, tasks: Sequence[Incoming]) -> None:
     try:
         studio.import_tasks(project.id, new)
     except LabelStudioError as error:
-        holding = [task["data"].get("item") for task in new if _NUL.search(json.dumps(task))]
-        if error.status != 500 or not holding:
+        holding = error.status == 500 and next((task for task in new if _NUL.search(json.dumps(task))), None)
+        if not holding:
             raise
         raise LabelStudioError(
-            f"Item {holding[0]} holds a NUL character, which Label Studio cannot store on PostgreSQL. "
-            "Remove it."
+            f"Item {holding['data'].get('item')} holds a NUL character, "
+            "which Label Studio cannot store on PostgreSQL. Remove it."
         ) from None
     votes = sum(len(task["annotations"]) for task in new) + _add_missing(studio, project.id, known)
     _log.info(

@@ -46,12 +46,16 @@ def project_key(project: Json) -> str:
     return f"{int(project['id'])}.{int(datetime.fromisoformat(project['created_at']).timestamp())}"
 
 
+def project_id(key: str) -> int:
+    return int(key.partition(".")[0])
+
+
 class Store:
     """JSON records on named shelves. `state` is the shelf of single values."""
 
     def __init__(self, home: Path, key: str) -> None:
         self.key = key
-        self.project = int(key.partition(".")[0])
+        self.project = project_id(key)
         self.folder = home / "projects" / key
         self.folder.mkdir(parents=True, exist_ok=True)
         self._home, self._lock = home, FileLock(self.folder / "round.lock")

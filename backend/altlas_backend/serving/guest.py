@@ -9,15 +9,12 @@ from filelock import FileLock
 
 from altlas.encoding.encoder import Encoder
 from altlas.errors import InputError
-from altlas_backend import signals
 from altlas_backend.label_studio.client import LOOPBACK, Json
-from altlas_backend.label_studio.config import LabelConfig, parse_config
-from altlas_backend.project.store import PROJECT_KEY, Store
-from altlas_backend.project.versions import current_version
-from altlas_backend.serving.live_settings import LiveSettings
+from altlas_backend.project.store import PROJECT_KEY
+from altlas_backend.serving.calls import Calls
 from altlas_backend.serving.predictor import Predictor
 from altlas_backend.serving.worker_process import keep_worker_running
-from altlas_backend.settings import Settings, load_settings
+from altlas_backend.settings import load_settings
 
 _log = logging.getLogger(__name__)
 
@@ -27,7 +24,7 @@ class Guest:
 
     def __init__(self) -> None:
         self._settings = load_settings()
-        self._live = LiveSettings(self._settings)
+        self._calls = Calls(self._settings)
         self._started = threading.Lock()
         self._loading = threading.Lock()
         self._loaded: Predictor | None = None
@@ -45,18 +42,15 @@ class Guest:
                 threading.Thread(target=work, daemon=True).start()
 
     def version(self, key: str, label_config: str) -> str:
-        store, _, settings = self._open(key, label_config)
-        if not store.get("wired"):
-            signals.send(settings.home, store.project, "wake")
-        return current_version(store).name
+        return self._calls.setup(_checked(key), label_config)
 
     def predict(self, key: str, label_config: str, tasks: Sequence[Json]) -> list[object]:
-        store, config, settings = self._open(key, label_config)
+        store, config, settings = self._calls.open(_checked(key), label_config)
         plain = [{"id": task.get("id", 0), "data": task.get("data")} for task in tasks]
         return self._predictor().predict(store, config, settings, plain)
 
     def notify(self, project: int, event: str) -> None:
-        signals.send(self._settings.home, project, "train" if event == "START_TRAINING" else "wake")
+        self._calls.event(project, event)
 
     def _predictor(self) -> Predictor:
         with self._loading:
@@ -71,13 +65,6 @@ class Guest:
         except InputError as error:
             _log.error("%s", error)
 
-    def _open(self, key: str, label_config: str) -> tuple[Store, LabelConfig, Settings]:
-        if not PROJECT_KEY.fullmatch(key):
-            raise InputError('Bad request: "project" is not an id and a creation time, such as 7.1700000000.')
-        own = self._live.of(key)
-        config = parse_config(label_config, own.connectives)
-        return Store(own.home, key), config, own
-
     def _run_one_worker(self) -> None:
         """The process that holds the lock runs the worker. When it ends, another takes over."""
         if not (self._settings.label_studio_url and self._settings.label_studio_api_key.get_secret_value()):
@@ -87,3 +74,9 @@ class Guest:
         with FileLock(self._settings.home / "supervisor.lock"):
             keep_worker_running()
             threading.Event().wait()
+
+
+def _checked(key: str) -> str:
+    if not PROJECT_KEY.fullmatch(key):
+        raise InputError('Bad request: "project" is not an id and a creation time, such as 7.1700000000.')
+    return key

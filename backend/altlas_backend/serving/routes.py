@@ -11,10 +11,9 @@ from werkzeug.exceptions import HTTPException
 from altlas.errors import InputError
 from altlas_backend import signals
 from altlas_backend.label_studio.client import Json
-from altlas_backend.label_studio.config import parse_config
 from altlas_backend.project.store import PROJECT_KEY, Store
 from altlas_backend.project.versions import current_version, kept_versions, part_folder
-from altlas_backend.serving.live_settings import LiveSettings
+from altlas_backend.serving.calls import Calls
 from altlas_backend.serving.predictor import Predictor
 from altlas_backend.settings import Settings
 
@@ -66,7 +65,7 @@ def create_app(settings: Settings, predictor: Predictor) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     home = settings.home
-    settings_of = LiveSettings(settings).of
+    calls = Calls(settings)
 
     @app.before_request
     def check_password() -> Response | None:
@@ -88,25 +87,19 @@ def create_app(settings: Settings, predictor: Predictor) -> Flask:
     def setup() -> Json:
         # The body also holds a token and an address. Neither is used or logged.
         body = _body(_Setup)
-        parse_config(body.label_config, settings_of(body.project).connectives)
-        store = Store(home, body.project)
-        if not store.get("wired"):
-            signals.send(home, store.project, "wake")
-        return {"model_version": current_version(store).name}
+        return {"model_version": calls.setup(body.project, body.label_config)}
 
     @app.post("/predict")
     def predict() -> Json:
         body = _body(_Predict)
-        own = settings_of(body.project)
-        config = parse_config(body.label_config, own.connectives)
         tasks = [{"id": task.id, "data": task.data} for task in body.tasks]
-        return {"results": predictor.predict(Store(home, body.project), config, own, tasks)}
+        return {"results": predictor.predict(*calls.open(body.project, body.label_config), tasks)}
 
     @app.post("/webhook")
     def webhook() -> Json:
         event = _body(_Event)
         if event.project:
-            signals.send(home, event.project.id, "train" if event.action == "START_TRAINING" else "wake")
+            calls.event(event.project.id, event.action)
         return {"status": "ok"}
 
     @app.post("/train")
