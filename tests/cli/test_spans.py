@@ -1,10 +1,9 @@
 import json
-import sys
 
 import pytest
 
 from altlas.corpus.paragraph_files import paragraph_json
-from altlas_backend.cli.main import main
+from tests.command_line import run_command
 from tests.made_up_spans import made_up
 
 
@@ -21,11 +20,7 @@ def altlas(monkeypatch, capsys, tmp_path, tiny_encoder_folder):
     )
 
     def run(command, status=0):
-        monkeypatch.setattr(sys, "argv", ["altlas", *command.split()])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        printed = capsys.readouterr()
-        assert stopped.value.code == status, printed.err
+        printed = run_command(command.split(), capsys, status)
         return printed.err if status else printed.out
 
     return run

@@ -1,13 +1,12 @@
 import os
 import signal
-import sys
 from unittest.mock import patch
 
 import pytest
 
 from altlas.cluster import pool
-from altlas_backend.cli.main import main
 from tests.cluster.two_nodes import two_nodes
+from tests.command_line import run_command
 
 
 @pytest.fixture(scope="module")
@@ -31,12 +30,6 @@ def altlas(monkeypatch, capfd, tmp_path, tiny_encoder_folder):
 
     def run(command, status=0, home="home"):
         monkeypatch.setenv("ALTLAS_HOME", str(tmp_path / home))
-        monkeypatch.setattr(sys, "argv", ["altlas", *command.split()])
-        capfd.readouterr()
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        printed = capfd.readouterr()
-        assert stopped.value.code == status, printed.err
-        return printed
+        return run_command(command.split(), capfd, status)
 
     return run

@@ -1,12 +1,11 @@
 import os
 import secrets
-import sys
 from contextlib import ExitStack
 
 import pytest
 
-from altlas_backend.cli.main import main
 from altlas_backend.demo.processes import free_port, label_studio
+from tests.command_line import run_command
 from tests.live.browser import chromium, chromium_path
 from tests.live.small_project import SmallProject, tiny_settings
 from tests.live.studio import OWNER, PASSWORD, Studio
@@ -66,12 +65,7 @@ def altlas(studio, monkeypatch, capsys):
     monkeypatch.setenv("LABEL_STUDIO_API_KEY", studio.token)
 
     def run(*arguments, status=0):
-        capsys.readouterr()
-        monkeypatch.setattr(sys, "argv", ["altlas", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        output = capsys.readouterr()
-        assert ended.value.code == status, output.err
+        output = run_command(arguments, capsys, status)
         return output.err if status else output.out
 
     return run

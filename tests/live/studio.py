@@ -57,6 +57,11 @@ class Studio:
         listed = self.call("GET", f"/api/projects/{project}/model-versions/", extended="true")["static"]
         return {version["model_version"]: version["count"] for version in listed}
 
+    def act(self, project, action, **form):
+        """One of the Data Manager's bulk actions: on every task, unless `selectedItems` is given."""
+        every_task = {"selectedItems": {"all": True, "excluded": []}}
+        self.call("POST", "/api/dm/actions", every_task | form, id=action, project=project)
+
     def next_task(self, project):
         response = self.http.get(f"/api/projects/{project}/next/")
         return None if response.status_code == 404 else response.raise_for_status().json()

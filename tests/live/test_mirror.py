@@ -7,17 +7,11 @@ from altlas_backend.project import mirror
 from altlas_backend.project.handle import Project
 from tests.live.studio import choice
 
-EVERY_TASK = {"selectedItems": {"all": True, "excluded": []}}
-
 
 @pytest.fixture(autouse=True)
 def no_margin(monkeypatch):
     """Within the margin every task is listed, and the filter would not be tested."""
     monkeypatch.setattr(mirror, "_LATE_SECONDS", 0)
-
-
-def act(studio, project, action, **form):
-    studio.call("POST", "/api/dm/actions", EVERY_TASK | form, id=action, project=project)
 
 
 def test_every_kind_of_change_is_read_and_nothing_else(small, studio, crowd, monkeypatch):
@@ -41,7 +35,7 @@ def test_every_kind_of_change_is_read_and_nothing_else(small, studio, crowd, mon
             False,
         ),
         (lambda: studio.call("DELETE", f"/api/annotations/{second['id']}/"), 1, False),
-        (lambda: act(studio, small.id, "delete_tasks_annotations", selectedItems=one), 1, False),
+        (lambda: studio.act(small.id, "delete_tasks_annotations", selectedItems=one), 1, False),
         (
             lambda: studio.call("PATCH", f"/api/tasks/{small.tasks[4]}/", {"data": {"text": "Edited."}}),
             1,
@@ -70,7 +64,7 @@ def test_the_timer_finds_a_bulk_edit_that_leaves_no_trace(small, studio, altlas,
         return [data["genre"] for data in Project.open(small.id).store.shelf("tasks", "data").values()]
 
     def set_genre(genre):
-        act(studio, small.id, "add_data_field", value_name="genre", value_type="String", value=genre)
+        studio.act(small.id, "add_data_field", value_name="genre", value_type="String", value=genre)
 
     small.sync()
     set_genre("first")

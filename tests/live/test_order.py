@@ -67,8 +67,7 @@ def test_a_config_of_the_other_kind_gets_predictions_and_queues_of_its_own(small
     old_queue, entry = small.review("disagreement"), small.entries("disagreement")[small.tasks[16]]
     studio.decide(entry["id"], "correct", choice("reason", target="evidence"))
     small.sync()
-    everything = {"selectedItems": {"all": True, "excluded": []}}
-    studio.call("POST", "/api/dm/actions", everything, id="delete_tasks_annotations", project=small.id)
+    studio.act(small.id, "delete_tasks_annotations")
     spans = CONFIG.replace("Choices", "Labels").replace("Choice ", "Label ")
     studio.call("PATCH", f"/api/projects/{small.id}/", {"label_config": spans})
     text = studio.tasks(small.id)[small.tasks[16]]["data"]["text"]
