@@ -2,6 +2,7 @@
 
 import sqlite3
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from importlib.resources import files
 
@@ -9,10 +10,11 @@ import pytest
 
 from altlas.errors import InputError
 from altlas_backend.project.blind import interleave
-from altlas_backend.project.store import FORMAT, Store
+from altlas_backend.project.store import FORMAT, Store, StoreError
 from altlas_backend.project.versions import KEPT_VERSIONS, Version, activate, kept_versions, part_folder
 from altlas_backend.serving.schedule import seconds_until_round
 from altlas_backend.settings import RoundSettings, load_settings
+from tests.full_disk import files_end_at
 
 
 @pytest.fixture
@@ -31,6 +33,21 @@ def test_a_newer_store_is_refused(store, tmp_path):
         db.execute(f"PRAGMA user_version = {FORMAT + 1}")
     with pytest.raises(InputError, match="Upgrade altlas"):
         Store(tmp_path, "1.2")
+
+
+def test_on_a_full_disk_many_read_the_store_at_once_and_a_write_is_refused(store, tmp_path):
+    store.set(version=7)
+
+    def read_then_write(_turn):
+        opened = Store(tmp_path, "1.2")
+        with pytest.raises(StoreError, match="disk has room"):
+            opened.set(version=8)
+        return opened.get("version")
+
+    with files_end_at(0), ThreadPoolExecutor(6) as threads:
+        assert list(threads.map(read_then_write, range(120))) == [7] * 120
+    store.set(version=9)
+    assert store.get("version") == 9
 
 
 def test_a_task_is_claimed_once_for_a_version(store):

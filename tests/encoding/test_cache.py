@@ -1,8 +1,7 @@
 import random
-import resource
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from altlas.encoding import _cache
 from altlas.encoding._cache import Cache, Worth
 from altlas.encoding.encoder import Encoder
 from altlas.encoding.settings import EncoderSettings
+from tests.full_disk import files_end_at
 
 
 def put(cache, number, worth=Worth.TOKENS, size=5000):
@@ -27,16 +27,6 @@ def held(cache, numbers):
 
 def disk_use(folder):
     return sum(file.stat().st_size for file in folder.iterdir())
-
-
-@contextmanager
-def files_end_at(size):
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 def test_a_full_cache_drops_the_oldest_of_least_worth(tmp_path):

@@ -60,11 +60,9 @@ class Campaign:
     def predict(self):
         tasks = [{"id": 10**9, "data": {"text": f"A text that is new after {self._votes} votes."}}]
         body = {"project": self.store.key, "label_config": CONFIG, "tasks": tasks}
-        (result,) = (
-            httpx.post(f"{self._server.url}/predict", json=body, timeout=60)
-            .raise_for_status()
-            .json()["results"]
-        )
+        answer = httpx.post(f"{self._server.url}/predict", json=body, timeout=60)
+        assert answer.is_success, answer.text
+        (result,) = answer.json()["results"]
         assert 0 <= result["score"] <= 1
         return result["model_version"]
 

@@ -21,6 +21,7 @@ FORMAT = 1
 PROJECT_KEY = re.compile(r"\d{1,12}(\.\d{1,12})?", re.ASCII)
 
 _CLAIM_SECONDS = 600
+_WAIT_SECONDS = 30
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 BEGIN IMMEDIATE;
@@ -162,21 +163,27 @@ class Store:
     def _connection(self) -> Iterator[sqlite3.Connection]:
         path = self.folder / "state.sqlite"
         try:
-            with closing(_connect(path)) as db, db:
+            with _connect(path) as db, db:
                 yield db
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, OSError) as error:
             raise StoreError(
                 f"Cannot use {path}: {error}. Check that its disk has room, or restore a backup."
             ) from error
 
 
-def _connect(path: Path) -> sqlite3.Connection:
-    db = sqlite3.connect(path, timeout=30)
-    try:
-        db.execute("PRAGMA user_version")
-    except sqlite3.OperationalError:
-        # Sharing the file takes a second one, even to read. A full disk has no room for that.
-        db.close()
-        db = sqlite3.connect(path, timeout=30)
+@contextmanager
+def _connect(path: Path) -> Iterator[sqlite3.Connection]:
+    with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS)) as db:
+        try:
+            db.execute("PRAGMA user_version")
+        except sqlite3.OperationalError:
+            pass  # Sharing the file takes a second one, even to read. A full disk has no room for that.
+        else:
+            yield db
+            return
+    with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS)) as db:
         db.execute("PRAGMA locking_mode = EXCLUSIVE")
-    return db
+        # In this mode a connection keeps its read lock while it waits, so two at once would deadlock.
+        with FileLock(path.with_name("turn.lock")):
+            db.execute("PRAGMA user_version")
+        yield db
