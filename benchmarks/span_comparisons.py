@@ -11,7 +11,7 @@ import re
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
@@ -23,7 +23,7 @@ from altlas.corpus.records import Span
 from altlas.encoding.encoder import Encoder
 from altlas.spans._fitting import Material, fit
 from altlas.spans._heads import Heads
-from altlas.spans._sampling import stable_draw
+from altlas.spans._sampling import stable_draw, stable_sample
 from altlas.spans._self_training import choose_pool, confident, recall_phase
 from altlas.spans.matching import PARTIAL, match
 from altlas.spans.model import SpanModel
@@ -126,7 +126,17 @@ def profiles(run):
         yield profile, run.tagged(model, profile)
 
 
-STUDIES = {study.__name__: study for study in (parts, classifier, none_weight, self_training, profiles)}
+def sampling(run):
+    """A large project's sample, with the limit scaled down to the labelled text that there is."""
+    characters = sum(len(one.text) for one in run.training)
+    for name, share in {"all": 1, "a half": 1 / 2, "a quarter": 1 / 4}.items():
+        sampled = replace(run, training=stable_sample(run.training, int(share * characters)))
+        yield name, run.tagged(sampled.fit())
+
+
+STUDIES = {
+    study.__name__: study for study in (parts, classifier, none_weight, self_training, profiles, sampling)
+}
 
 
 def outcomes(options, study, seed, fold):
